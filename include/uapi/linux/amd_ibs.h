@@ -1,0 +1,150 @@
+/* SPDX-License-Identifier: GPL-2.0 WITH Linux-syscall-note */
+/*
+ * The PERF_SAMPLE_RAW payload of the ibs_fetch and ibs_op PMUs: a __u32 of
+ * AMD_IBS_CAP_* bits, then one __u64 for each register the CPU has, by
+ * position and without padding. A register that the sample does not define
+ * is zero.
+ */
+#ifndef _UAPI_LINUX_AMD_IBS_H
+#define _UAPI_LINUX_AMD_IBS_H
+
+#include <linux/const.h>
+#include <linux/types.h>
+
+#define AMD_IBS_BITS(high, low)		((_ULL(2) << (high)) - _BITULL(low))
+
+/* The value that @reg holds in the field @mask, which is a constant. */
+#define AMD_IBS_FIELD(mask, reg)	(((reg) & (mask)) >> __builtin_ctzll(mask))
+
+/* CPUID Fn8000_001B EAX */
+#define AMD_IBS_CAP_VALID		(1U << 0)
+#define AMD_IBS_CAP_FETCH		(1U << 1)
+#define AMD_IBS_CAP_OP			(1U << 2)
+#define AMD_IBS_CAP_OP_CUR_CNT		(1U << 3)
+#define AMD_IBS_CAP_OP_CNT_CTL		(1U << 4)
+#define AMD_IBS_CAP_BR_TARGET		(1U << 5)
+#define AMD_IBS_CAP_OP_CNT_EXT		(1U << 6)
+#define AMD_IBS_CAP_RIP_INVALID		(1U << 7)
+#define AMD_IBS_CAP_BRN_FUSE		(1U << 8)
+#define AMD_IBS_CAP_FETCH_EXTD		(1U << 9)
+#define AMD_IBS_CAP_OP_DATA4		(1U << 10)
+#define AMD_IBS_CAP_ZEN4		(1U << 11)
+#define AMD_IBS_CAP_LDLAT		(1U << 12)
+#define AMD_IBS_CAP_CTL2_DIS		(1U << 13)
+#define AMD_IBS_CAP_FETCHLAT		(1U << 14)
+#define AMD_IBS_CAP_BIT63		(1U << 15)
+#define AMD_IBS_CAP_STRMST		(1U << 16)
+#define AMD_IBS_CAP_DTLB_PGSIZE		(1U << 19)
+
+/* Positions in an ibs_fetch record */
+enum amd_ibs_fetch_reg {
+	AMD_IBS_FETCH_CTL,
+	AMD_IBS_FETCH_LINADDR,
+	AMD_IBS_FETCH_PHYSADDR,
+	/* With AMD_IBS_CAP_FETCH_EXTD */
+	AMD_IBS_FETCH_EXTD,
+	AMD_IBS_FETCH_NR_REGS
+};
+
+/* Positions in an ibs_op record */
+enum amd_ibs_op_reg {
+	AMD_IBS_OP_CTL,
+	AMD_IBS_OP_RIP,
+	AMD_IBS_OP_DATA,
+	AMD_IBS_OP_DATA2,
+	AMD_IBS_OP_DATA3,
+	AMD_IBS_OP_LINADDR,
+	AMD_IBS_OP_PHYSADDR,
+	/* With AMD_IBS_CAP_BR_TARGET */
+	AMD_IBS_OP_BRTARGET,
+	/* With AMD_IBS_CAP_OP_DATA4 */
+	AMD_IBS_OP_DATA4,
+	AMD_IBS_OP_NR_REGS
+};
+
+/* AMD_IBS_FETCH_CTL. Both counts are in units of 16. */
+#define AMD_IBS_FETCH_MAX_CNT		AMD_IBS_BITS(15, 0)
+#define AMD_IBS_FETCH_CNT		AMD_IBS_BITS(31, 16)
+#define AMD_IBS_FETCH_LAT		AMD_IBS_BITS(47, 32)
+#define AMD_IBS_FETCH_EN		_BITULL(48)
+#define AMD_IBS_FETCH_VAL		_BITULL(49)
+#define AMD_IBS_FETCH_COMP		_BITULL(50)
+#define AMD_IBS_FETCH_IC_MISS		_BITULL(51)
+#define AMD_IBS_FETCH_PHYS_VALID	_BITULL(52)
+#define AMD_IBS_FETCH_PAGE_SIZE		AMD_IBS_BITS(54, 53)
+#define AMD_IBS_FETCH_L1_TLB_MISS	_BITULL(55)
+#define AMD_IBS_FETCH_L2_TLB_MISS	_BITULL(56)
+#define AMD_IBS_FETCH_RAND_EN		_BITULL(57)
+#define AMD_IBS_FETCH_L2_MISS		_BITULL(58)
+#define AMD_IBS_FETCH_L3_MISS_ONLY	_BITULL(59)
+#define AMD_IBS_FETCH_OC_MISS		_BITULL(60)
+#define AMD_IBS_FETCH_L3_MISS		_BITULL(61)
+
+/* AMD_IBS_FETCH_EXTD */
+#define AMD_IBS_EXTD_ITLB_REFILL_LAT	AMD_IBS_BITS(15, 0)
+
+/* AMD_IBS_OP_CTL. MAX_CNT holds bits 19:4 of the period, MAX_CNT_EXT bits 26:20. */
+#define AMD_IBS_OP_MAX_CNT		AMD_IBS_BITS(15, 0)
+#define AMD_IBS_OP_L3_MISS_ONLY		_BITULL(16)
+#define AMD_IBS_OP_EN			_BITULL(17)
+#define AMD_IBS_OP_VAL			_BITULL(18)
+#define AMD_IBS_OP_CNT_CTL		_BITULL(19)
+#define AMD_IBS_OP_MAX_CNT_EXT		AMD_IBS_BITS(26, 20)
+#define AMD_IBS_OP_CUR_CNT		AMD_IBS_BITS(58, 32)
+#define AMD_IBS_OP_LDLAT_THRSH		AMD_IBS_BITS(62, 59)
+#define AMD_IBS_OP_LDLAT_EN		_BITULL(63)
+
+/* AMD_IBS_OP_DATA */
+#define AMD_IBS_DATA_COMP_TO_RET	AMD_IBS_BITS(15, 0)
+#define AMD_IBS_DATA_TAG_TO_RET		AMD_IBS_BITS(31, 16)
+#define AMD_IBS_DATA_RESYNC		_BITULL(32)
+#define AMD_IBS_DATA_MISP_RETURN	_BITULL(33)
+#define AMD_IBS_DATA_RETURN		_BITULL(34)
+#define AMD_IBS_DATA_TAKEN		_BITULL(35)
+#define AMD_IBS_DATA_MISP		_BITULL(36)
+#define AMD_IBS_DATA_BRANCH		_BITULL(37)
+#define AMD_IBS_DATA_RIP_INVALID	_BITULL(38)
+#define AMD_IBS_DATA_BRN_FUSE		_BITULL(39)
+#define AMD_IBS_DATA_MICROCODE		_BITULL(40)
+
+/* AMD_IBS_OP_DATA2 */
+#define AMD_IBS_DATA2_SRC_LOW		AMD_IBS_BITS(2, 0)
+#define AMD_IBS_DATA2_RMT_NODE		_BITULL(4)
+#define AMD_IBS_DATA2_HIT_OWNED		_BITULL(5)
+#define AMD_IBS_DATA2_SRC_HIGH		AMD_IBS_BITS(7, 6)
+#define AMD_IBS_DATA2_STRM_ST		_BITULL(8)
+#define AMD_IBS_DATA2_RMT_SOCKET	_BITULL(9)
+
+/* AMD_IBS_OP_DATA3. With AMD_IBS_CAP_DTLB_PGSIZE, PAGE_SIZE replaces the TLB_HIT bits. */
+#define AMD_IBS_DATA3_LOAD		_BITULL(0)
+#define AMD_IBS_DATA3_STORE		_BITULL(1)
+#define AMD_IBS_DATA3_L1_TLB_MISS	_BITULL(2)
+#define AMD_IBS_DATA3_L2_TLB_MISS	_BITULL(3)
+#define AMD_IBS_DATA3_L1_TLB_HIT_2M	_BITULL(4)
+#define AMD_IBS_DATA3_L1_TLB_HIT_1G	_BITULL(5)
+#define AMD_IBS_DATA3_PAGE_SIZE		AMD_IBS_BITS(5, 4)
+#define AMD_IBS_DATA3_L2_TLB_HIT_2M	_BITULL(6)
+#define AMD_IBS_DATA3_DC_MISS		_BITULL(7)
+#define AMD_IBS_DATA3_MISALIGNED	_BITULL(8)
+#define AMD_IBS_DATA3_LD_BANK_CONFLICT	_BITULL(9)
+#define AMD_IBS_DATA3_ST_BANK_CONFLICT	_BITULL(10)
+#define AMD_IBS_DATA3_FORWARDED		_BITULL(11)
+#define AMD_IBS_DATA3_FWD_CANCELLED	_BITULL(12)
+#define AMD_IBS_DATA3_WC		_BITULL(13)
+#define AMD_IBS_DATA3_UC		_BITULL(14)
+#define AMD_IBS_DATA3_LOCKED		_BITULL(15)
+#define AMD_IBS_DATA3_MAB_HIT		_BITULL(16)
+#define AMD_IBS_DATA3_LIN_VALID		_BITULL(17)
+#define AMD_IBS_DATA3_PHYS_VALID	_BITULL(18)
+#define AMD_IBS_DATA3_L2_TLB_HIT_1G	_BITULL(19)
+#define AMD_IBS_DATA3_L2_MISS		_BITULL(20)
+#define AMD_IBS_DATA3_SW_PREFETCH	_BITULL(21)
+#define AMD_IBS_DATA3_WIDTH		AMD_IBS_BITS(25, 22)
+#define AMD_IBS_DATA3_OPEN_REQS		AMD_IBS_BITS(31, 26)
+#define AMD_IBS_DATA3_MISS_LAT		AMD_IBS_BITS(47, 32)
+#define AMD_IBS_DATA3_TLB_REFILL_LAT	AMD_IBS_BITS(63, 48)
+
+/* AMD_IBS_OP_DATA4 */
+#define AMD_IBS_DATA4_LD_RESYNC		_BITULL(0)
+
+#endif /* _UAPI_LINUX_AMD_IBS_H */
