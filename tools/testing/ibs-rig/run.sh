@@ -31,7 +31,8 @@ choose_machine() {
 	qemu=("$PUB/qemu/qemu-system-x86_64" -L "$PUB/qemu" -nodefaults -display none -no-reboot
 	      -machine 'pc,hpet=off' -cpu "$cpu" -smp "$SMP" -m "${MEM:-1G}")
 	cmdline="console=ttyS0 loglevel=5 panic=-1 oops=panic nmi_watchdog=0 tsc=reliable"
-	cmdline+=" no_timer_check"
+	# Two steps of the boot that are slow under TCG and that no test needs.
+	cmdline+=" no_timer_check initcall_blacklist=trace_eval_init"
 
 	one_of ACCEL "${ACCEL:=icount}" icount step threads
 	case $ACCEL in
@@ -71,14 +72,13 @@ describe_job() {
 		"RIG_CPU=${CPU:-zen3}" "RIG_KERNEL=${KERNEL:-7.3}" \
 		"RIG_DRIVER=${DRIVER:-ours}" "RIG_DEBUG=${DEBUG:-0}" "RIG_ACCEL=$ACCEL" >"$ctl/env"
 	[[ $1 == --shell ]] || printf '%s\n' "$1" >"$ctl/command"
-	touch "$ctl"/{stdout,stderr,console}
+	touch "$ctl"/{stdout,stderr,console,monitor.out}
 
 	# The guest's second serial port leads to QEMU's monitor.
-	mkfifo "$ctl"/monitor.{in,out}
-	ln -s monitor.out "$ctl/port.in"
-	ln -s monitor.in "$ctl/port.out"
+	mkfifo "$ctl/monitor.in"
 	qemu+=(-chardev "pipe,id=monitor,path=${ctl//,/,,}/monitor" -mon monitor
-	       -chardev "pipe,id=port,path=${ctl//,/,,}/port" -device 'isa-serial,chardev=port,index=1')
+	       -chardev "file,id=port,path=${ctl//,/,,}/monitor.in"
+	       -device 'isa-serial,chardev=port,index=1')
 }
 
 # Boot, and pass the command's output on as it comes. Returns timeout's status.

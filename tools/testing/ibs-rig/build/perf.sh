@@ -10,7 +10,7 @@ perf_build() {
 	shift
 	sync_tree linux-7.3 "$@"
 	clean_env make -j"$JOBS" -C "$SRC/tools/perf" -f Makefile.perf O="$OBJ" WERROR=0 \
-		NO_{JEVENTS,LIBPYTHON,LIBBPF,LIBLLVM,SLANG,CAPSTONE,LIBNUMA,LIBPFM4,JVMTI}=1 \
+		NO_{JEVENTS,LIBPYTHON,LIBLLVM,SLANG,CAPSTONE,LIBNUMA,LIBPFM4,JVMTI}=1 \
 		NO_{BABELTRACE2,LIBDEBUGINFOD,SDT,SHELLCHECK,DEMANGLE,LZMA,RUST}=1 \
 		NO_PERF_READ_VDSO{32,X32}=1 BUILD_BPF_SKEL=0 EXTRA_CFLAGS=-O2 "$OBJ/perf"
 	# perf test looks for its scripts beside the binary.
