@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The library behind the tests and the benchmark. A function with no way to
+ * report failure prints why and exits with 1, which fails the calling test.
+ */
+#ifndef LIB_IBS_H
+#define LIB_IBS_H
+
+#include "../model_abi.h"
+#include "event.h"
+#include "pmu.h"
+#include "sample.h"
+#include "stats.h"
+#include "system.h"
+#include "workload.h"
+
+#endif
