@@ -13,11 +13,15 @@ $(foreach o,$(OPTIONS),$(eval override $o := $$(value $o)))
 export $(OPTIONS)
 MAKEOVERRIDES :=
 
-.PHONY: help build run shell test list soak bench check install uninstall clean
+.PHONY: help demo build run shell test list soak bench check variants review \
+	install uninstall patches deb
 .NOTPARALLEL:
 
 help: ## This list
 	@sed -n 's/^\([a-z]*\):.*## /\1\t/p' Makefile | expand -t12
+
+demo: ## Profile a workload in a guest and show the reports [CPU= KERNEL=]
+	@$(RIG)/run.sh '"$$RIG_TOP"/$(RIG)/demo.sh'
 
 build: ## Install, fetch and build what a guest needs [BUILD= KERNEL= DRIVER= DEBUG=1]
 	@$(RIG)/build.sh
@@ -45,8 +49,20 @@ bench: ## Measure our kernel and the stock kernel side by side [KERNEL=]
 check: ## checkpatch, shellcheck, kernel-doc, sparse and W=1 [T=]
 	@$(RIG)/check.sh
 
+variants: ## Compile the driver in unusual configurations [T= KERNEL=]
+	@$(RIG)/variants.sh
+
+review: ## Apply, compile and lint the patch series, and build its docs [T= KERNEL=]
+	@$(RIG)/review.sh
+
 install: ## Put the overlay into the kernel tree LINUX=dir
 	@$(OVERLAY)/install.sh "$$LINUX"
 
 uninstall: ## Take it out again
 	@$(OVERLAY)/uninstall.sh "$$LINUX"
+
+patches: ## Write a series for git am [LINUX=dir or KERNEL=, O=dir]
+	@$(RIG)/package.sh patches
+
+deb: ## Build a Debian kernel package [CONFIG=file KERNEL= O=dir]
+	@$(RIG)/package.sh deb

@@ -59,6 +59,11 @@ original() {
 	fi
 }
 
+# The files changed by the patches named on stdin.
+patched_paths() {
+	xargs -rd'\n' sed -n 's|^+++ [^/]*/\([^[:space:]]*\).*|\1|p'
+}
+
 # stage_patches STAGE TREE: apply the patches named on stdin to copies of
 # TREE's files, so that one which fails has changed nothing.
 stage_patches() {
@@ -71,7 +76,7 @@ stage_patches() {
 				mkdir -p "$(dirname "$stage/$path")"
 				cp -p "$from" "$stage/$path"
 			fi
-		done < <(sed -n 's|^+++ [^/]*/\([^[:space:]]*\).*|\1|p' "$patch")
+		done < <(patched_paths <<<"$patch")
 		patch -d "$stage" -p1 -fs --fuzz=1 --no-backup-if-mismatch -r - <"$patch" >&2 ||
 			die "${patch#"$TOP"/} does not apply to $tree; nothing was changed"
 	done

@@ -100,8 +100,8 @@ cpu_names() {
 	awk '/^[^#]/ { print $1 }' "$RIG"/model/cpus*.tsv
 }
 
-# run_checks TARGET 'NAME...': call TARGET_NAME for each name, or those in T,
-# and print a verdict for each and the totals.
+# run_checks TARGET 'NAME...' [FUNCTION]: call FUNCTION, or else TARGET_NAME, for
+# each name or those in T, and print a verdict for each and the totals.
 run_checks() {
 	local all names name status passed=0 failed=0
 
@@ -111,7 +111,7 @@ run_checks() {
 		one_of T "$name" "${all[@]}"
 		REPEAT="make $1 T=$name$(kernel_options)"
 		set +e
-		(set -e; "$1_$name")
+		(set -e; "${3:-$1_$name}" "$name")
 		status=$?
 		set -e
 		if ((status)); then
