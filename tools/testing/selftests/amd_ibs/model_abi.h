@@ -275,7 +275,7 @@ enum {
 	MODEL_OP_DATA4, MODEL_REGS
 };
 
-#define MODEL_LOG_ENTRIES	(1 << 18)
+#define MODEL_LOG_ENTRIES	262144
 
 /* A sample that the hardware took: first what happened, then how it was told. */
 struct model_sample {
