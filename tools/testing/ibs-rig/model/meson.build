@@ -19,3 +19,8 @@ i386_system_ss.add(files(
   'ibs-msr.c',
   'ibs-op.c',
 ))
+
+i386_system_ss.add(files(
+  'intel.c',
+  'intel-pebs.c',
+))
