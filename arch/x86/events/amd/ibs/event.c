@@ -1,0 +1,181 @@
+// SPDX-License-Identifier: GPL-2.0
+/* One event: its creation, its period and its count. */
+
+#include <linux/random.h>
+#include <linux/slab.h>
+
+#include "output.h"
+#include "sampler.h"
+
+/* Make hw.sample_period the period in force. */
+void ibs_event_latch_period(struct ibs_event *ev)
+{
+	struct hw_perf_event *hwc = &ev->event->hw;
+	u64 period;
+
+	hwc->sample_period = max_t(u64, hwc->sample_period, ibs_min_period(ev->unit));
+	period = round_down(hwc->sample_period, IBS_PERIOD_STEP);
+	hwc->last_period = period;
+	ev->credit = min(ev->credit, period - 1);
+
+	/* A period that the counter cannot hold is several equal intervals. */
+	if (unlikely(period > ev->max_interval)) {
+		period = div64_u64(period, DIV64_U64_ROUND_UP(period, ev->max_interval));
+		period = round_up(period, IBS_PERIOD_STEP);
+	}
+	ev->interval = period;
+}
+
+/*
+ * The count of @ev, once it has run for @ops.
+ *
+ * The ops that match a filter can only be estimated, from the samples. Where
+ * nearly all should match, the ops since the last sample are taken on trust, up
+ * to one period, so that a read between samples is as exact as it is unfiltered.
+ */
+u64 ibs_event_value(const struct ibs_event *ev, u64 ops)
+{
+	if (!(ev->flags & IBS_EVENT_FILTERED))
+		return ops;
+	if (!(ev->flags & IBS_EVENT_RUNS_AHEAD))
+		return ev->matched;
+	return ev->matched + min(ops - ev->matched_at, ev->event->hw.last_period);
+}
+
+/* Move event->count up to @value. An NMI may do the same at any point. */
+void ibs_event_publish(struct ibs_event *ev, u64 value)
+{
+	struct perf_event *event = ev->event;
+	s64 prev = local64_read(&event->hw.prev_count);
+
+	do {
+		if ((s64)(value - prev) <= 0)
+			return;
+	} while (!local64_try_cmpxchg(&event->hw.prev_count, &prev, value));
+
+	local64_add(value - prev, &event->count);
+}
+
+/* A group must fit on the sampler at once. */
+static int ibs_check_group(const struct ibs_event *ev)
+{
+	struct perf_event *event = ev->event, *leader = event->group_leader, *other;
+	const struct ibs_event *peer = NULL;
+	unsigned int members = 1;
+
+	if (leader == event)
+		return 0;
+
+	if (leader->pmu == event->pmu) {
+		peer = leader->pmu_private;
+		members++;
+	}
+	for_each_sibling_event(other, leader) {
+		if (other->pmu == event->pmu) {
+			peer = other->pmu_private;
+			members++;
+		}
+	}
+
+	return members > IBS_NR_SLOTS || (peer && !ibs_same_mode(ev, peer)) ? -EINVAL : 0;
+}
+
+static void ibs_init_privacy(struct ibs_event *ev)
+{
+	struct perf_event *event = ev->event;
+	struct perf_event_attr *attr = &event->attr;
+
+	/* The rights are the opener's, whoever forks. */
+	if (event->parent) {
+		ev->hide = ((struct ibs_event *)event->parent->pmu_private)->hide;
+		return;
+	}
+
+	/* The core itself refuses PERF_SAMPLE_PHYS_ADDR to such an opener. */
+	if ((attr->sample_type & PERF_SAMPLE_RAW) && perf_allow_kernel())
+		ev->hide |= IBS_HIDE_PRIVILEGED;
+
+	if (attr->exclude_kernel) {
+		if (ev->sample_regs)
+			ev->hide |= IBS_HIDE_KERNEL;
+		/* The NMI of a user op may land in the kernel. */
+		attr->exclude_callchain_kernel = 1;
+	}
+}
+
+static void ibs_init_period(struct ibs_event *ev)
+{
+	struct perf_event *event = ev->event;
+	struct hw_perf_event *hwc = &event->hw;
+
+	ev->max_interval = ibs_max_period(&ibs_cpu, ev->unit);
+	if (ev->setup.mode & AMD_IBS_OP_CNT_CTL)
+		ev->max_interval -= (IBS_OP_JITTER + 1) / 2;
+
+	if (!event->attr.freq)
+		hwc->sample_period = round_down(event->attr.sample_period, IBS_PERIOD_STEP);
+	ibs_event_latch_period(ev);
+	/* Unused here, and the core restarts an event that has much of it. */
+	local64_set(&hwc->period_left, 0);
+
+	/*
+	 * A new event's first sample is one period away. Children start at a
+	 * random point, or those that live less than a period would never be
+	 * sampled. So does a follower, which only a long period is when alone.
+	 */
+	ev->phase = (struct ibs_phase){ event->parent ? get_random_u16() : U16_MAX, U16_MAX };
+	if (event->parent || ev->interval == hwc->last_period)
+		ev->credit = mul_u64_u32_shr(hwc->last_period, get_random_u32(), 32);
+}
+
+static void ibs_init_flags(struct ibs_event *ev)
+{
+	const struct ibs_filter *filter = &ev->filter;
+
+	if (ev->event->attr.freq)
+		ev->flags |= IBS_EVENT_FREQ;
+
+	if (filter->regs || (filter->exclude & (IBS_FROM_USER | IBS_FROM_HOST)))
+		ev->flags |= IBS_EVENT_FILTERED;
+	else if (filter->exclude != IBS_FROM_ERRATUM)
+		ev->flags |= IBS_EVENT_FILTERED | IBS_EVENT_RUNS_AHEAD;
+}
+
+static void ibs_event_destroy(struct perf_event *event)
+{
+	ibs_count_cpu_wide(event->pmu_private, -1);
+	kfree(event->pmu_private);
+}
+
+int ibs_event_init(struct perf_event *event, enum ibs_unit unit)
+{
+	struct ibs_event *ev __free(kfree) =
+		kzalloc_node(sizeof(*ev), GFP_KERNEL,
+			     event->cpu < 0 ? NUMA_NO_NODE : cpu_to_node(event->cpu));
+	int err;
+
+	if (!ev)
+		return -ENOMEM;
+	ev->event = event;
+	ev->unit = unit;
+
+	err = ibs_attr_parse(&ibs_cpu, unit, &event->attr, &ev->filter) ?: ibs_branch_init(ev);
+	if (err)
+		return err;
+
+	ev->setup = ibs_filter_setup(&ev->filter, &ibs_cpu, unit);
+	err = ibs_check_group(ev);
+	if (err)
+		return err;
+
+	ev->sample_regs = ibs_sample_regs(&ibs_cpu, unit, event->attr.sample_type);
+	ibs_init_flags(ev);
+	ibs_init_privacy(ev);
+	ibs_init_period(ev);
+	ibs_output_init(ev);
+	ibs_count_cpu_wide(ev, 1);
+
+	event->pmu_private = no_free_ptr(ev);
+	event->destroy = ibs_event_destroy;
+	return 0;
+}

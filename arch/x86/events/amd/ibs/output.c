@@ -1,0 +1,194 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A sample's way through the perf core. */
+
+#include <linux/overflow.h>
+#include <linux/sched/task_stack.h>
+
+#include "../../perf_event.h"
+#include "output.h"
+
+/* A raw record, in one piece as in-kernel consumers expect it. */
+struct ibs_raw {
+	struct perf_raw_record	record;
+	struct {
+		u32	caps;
+		u64	regs[IBS_MAX_REGS];
+	} __packed payload;
+};
+
+/* Work out what every sample of @ev has in common. */
+void ibs_output_init(struct ibs_event *ev)
+{
+	struct perf_event *event = ev->event, *primary = event->parent ?: event;
+	const struct perf_event_attr *attr = &event->attr;
+
+	ev->ns = primary->ns;
+	ev->id = primary->id;
+	ev->size = sizeof(struct perf_event_header) +
+		   hweight64(attr->sample_type & IBS_DIRECT_WORDS) * sizeof(u64);
+	if (attr->sample_type & PERF_SAMPLE_RAW)
+		ev->size += 2 * sizeof(u32) + ibs_nr_regs(ev->unit) * sizeof(u64);
+
+	/* Only the core can count samples towards a wakeup, signal, or drive an AUX event. */
+	if (is_default_overflow_handler(event) && !(attr->sample_type & ~IBS_DIRECT_FIELDS) &&
+	    (attr->watermark || !attr->wakeup_events) && !attr->sigtrap && !attr->aux_action)
+		ev->flags |= IBS_EVENT_DIRECT;
+}
+
+/* Fill in what the record says. */
+static void ibs_fill_sample(struct perf_sample_data *data, struct ibs_raw *raw, enum ibs_unit unit,
+			    struct perf_event *event, const u64 *r, u32 origin)
+{
+	u64 type = event->attr.sample_type;
+
+	perf_sample_data_init(data, 0, event->hw.last_period);
+
+	if (!(origin & IBS_FROM_UNKNOWN_IP)) {
+		data->ip = r[IBS_POS_IP];
+		data->sample_flags |= PERF_SAMPLE_IP;
+	}
+	/* @r may hold more than this event asked for, if another owner did. */
+	if (type & (PERF_SAMPLE_ADDR | PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_DATA_PAGE_SIZE)) {
+		data->addr = ibs_addr(unit, r);
+		data->sample_flags |= PERF_SAMPLE_ADDR;
+	}
+	if (type & PERF_SAMPLE_WEIGHT_TYPE) {
+		data->weight.full = ibs_weight(&ibs_cpu, unit, r, type);
+		data->sample_flags |= PERF_SAMPLE_WEIGHT_TYPE;
+	}
+	if (type & PERF_SAMPLE_DATA_SRC) {
+		data->data_src.val = ibs_data_src(&ibs_cpu, unit, r);
+		data->sample_flags |= PERF_SAMPLE_DATA_SRC;
+	}
+
+	/* The core would look a guest's addresses up in the host's page tables. */
+	if ((type & PERF_SAMPLE_PHYS_ADDR) &&
+	    (!ibs_untranslated(unit, r) || (origin & IBS_FROM_GUEST))) {
+		data->phys_addr = ibs_phys_addr(unit, r);
+		data->sample_flags |= PERF_SAMPLE_PHYS_ADDR;
+	}
+	if (origin & IBS_FROM_GUEST) {
+		data->data_page_size = 0;
+		data->code_page_size = 0;
+		data->sample_flags |= PERF_SAMPLE_DATA_PAGE_SIZE | PERF_SAMPLE_CODE_PAGE_SIZE;
+	}
+
+	if (type & PERF_SAMPLE_RAW) {
+		raw->payload.caps = ibs_cpu.caps;
+		memcpy(raw->payload.regs, r, sizeof(raw->payload.regs));
+		raw->record = (struct perf_raw_record) {
+			.frag.data = &raw->payload,
+			.frag.size = sizeof(u32) + ibs_nr_regs(unit) * sizeof(u64),
+		};
+		perf_sample_save_raw_data(data, event, &raw->record);
+	}
+}
+
+/* Finish a direct sample, whose space is reserved, with the core's writer. */
+void ibs_write_by_core(struct ibs_sampler *s, struct ibs_event *ev, const u64 *r, u32 origin,
+		       struct perf_callchain_entry *chain, struct pt_regs *regs)
+{
+	struct perf_event_header header = ibs_header(ev, origin, chain);
+	struct perf_sample_data *data = &s->data;
+	struct ibs_raw raw;
+
+	ibs_fill_sample(data, &raw, s->unit, ev->event, r, origin);
+	data->callchain = chain;
+	data->sample_flags |= PERF_SAMPLE_CALLCHAIN;
+
+	perf_prepare_sample(data, ev->event, regs);
+	perf_output_sample(&s->handle, &header, data, ev->event);
+}
+
+/*
+ * The registers that place the sample: its IP and mode, for the header and for
+ * BPF. Everything that unwinds has had the interrupted ones.
+ */
+static void ibs_sampled_regs(struct pt_regs *sampled, struct pt_regs *regs, const u64 *r,
+			     u32 origin)
+{
+	bool user = !(origin & (IBS_FROM_KERNEL | IBS_FROM_GUEST));
+
+	/* The kernel's registers have no place beside a user IP. */
+	if (user && !user_mode(regs))
+		*sampled = current->mm ? *task_pt_regs(current) : (struct pt_regs){};
+	else
+		*sampled = *regs;
+
+	if (origin & IBS_FROM_UNKNOWN_IP) {
+		sampled->flags &= ~PERF_EFLAGS_EXACT;
+	} else {
+		set_linear_ip(sampled, r[IBS_POS_IP]);
+		sampled->flags |= PERF_EFLAGS_EXACT;
+	}
+}
+
+/* The core would credit such a sample to the wrong task, or a guest's to the host. */
+static bool ibs_unattributable(const struct perf_event *event, u32 origin)
+{
+	if ((origin & IBS_FROM_GUEST) && (origin & IBS_FROM_HOST))
+		return true;
+	return (origin & IBS_FROM_LONG_AGO) && !(event->attach_state & PERF_ATTACH_TASK);
+}
+
+/* ->read() leaves a held sampler alone, so publish the counts that this sample may show. */
+static void ibs_publish_counts(struct ibs_sampler *s, const struct perf_event *event)
+{
+	unsigned long slots = BIT(event->hw.idx);
+	unsigned int slot;
+
+	if (event->attr.sample_type & PERF_SAMPLE_READ)
+		slots = s->active;
+
+	for_each_set_bit(slot, &slots, IBS_NR_SLOTS) {
+		struct ibs_event *ev = s->slots[slot];
+
+		ibs_event_publish(ev, ibs_event_value(ev, ibs_event_ops(s, ev, 0)));
+	}
+}
+
+int ibs_output_core(struct ibs_sampler *s, struct ibs_event *ev, const u64 *r, u32 origin,
+		    struct pt_regs *regs)
+{
+	DEFINE_RAW_FLEX(struct perf_branch_stack, branches, entries, 1);
+	struct perf_sample_data *data = &s->data;
+	struct perf_event *event = ev->event;
+	struct pt_regs sampled;
+	struct ibs_raw raw;
+
+	if (ibs_unattributable(event, origin)) {
+		s->stats.lost++;
+		perf_log_lost_samples(event, 1);
+		return perf_event_account_interrupt(event);
+	}
+
+	ibs_time_next_nmi();
+	ibs_publish_counts(s, event);
+	ibs_fill_sample(data, &raw, s->unit, event, r, origin);
+
+	if (has_branch_stack(event)) {
+		branches->nr = !(origin & IBS_FROM_UNKNOWN_IP) &&
+			       ibs_branch_entry(ev, r, origin & IBS_FROM_GUEST, branches->entries);
+		branches->hw_idx = -1ULL;
+		perf_sample_save_brstack(data, event, branches, NULL);
+	}
+
+	if ((event->attr.sample_type & PERF_SAMPLE_REGS_INTR) && event->attr.exclude_kernel &&
+	    !user_mode(regs)) {
+		data->regs_intr = (struct perf_regs){ .abi = PERF_SAMPLE_REGS_ABI_NONE };
+		data->dyn_size += sizeof(u64);
+		data->sample_flags |= PERF_SAMPLE_REGS_INTR;
+	}
+
+	/*
+	 * A call chain, registers and a stack only fit together if they come
+	 * from one instant, and the sampled op's is gone. Take them all from
+	 * the interrupt, and keep the core from taking any again.
+	 */
+	perf_prepare_sample(data, event, regs);
+	if (event->attr.sample_type & PERF_SAMPLE_STACK_USER)
+		data->sample_flags |= PERF_SAMPLE_REGS_USER;
+
+	ibs_sampled_regs(&sampled, regs, r, origin);
+	return perf_event_overflow(event, data, &sampled);
+}

@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The struct pmu callbacks of ibs_fetch and ibs_op. */
+
+#include "sampler.h"
+
+struct ibs_pmu ibs_pmus[IBS_NR_UNITS] = {
+	[IBS_FETCH]	= { .name = "ibs_fetch", .unit = IBS_FETCH, .cap = AMD_IBS_CAP_FETCH },
+	[IBS_OP]	= { .name = "ibs_op", .unit = IBS_OP, .cap = AMD_IBS_CAP_OP },
+};
+
+static int ibs_pmu_event_init(struct perf_event *event)
+{
+	struct perf_event_attr *attr = &event->attr;
+	enum ibs_unit unit = ibs_pmu_unit(event->pmu);
+
+	/* Without a core PMU to forward them, its events are offered to every other. */
+	if (unit == IBS_OP && attr->precise_ip &&
+	    (attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_RAW)) {
+		int err = forward_event_to_ibs(event);
+
+		if (err != -ENOENT)
+			return err;
+	}
+
+	return attr->type == event->pmu->type ? ibs_event_init(event, unit) : -ENOENT;
+}
+
+static void ibs_pmu_start(struct perf_event *event, int flags)
+{
+	struct ibs_event *ev = event->pmu_private;
+
+	/* The stop before this start may have delivered the last sample it was allowed. */
+	if (!event->pending_disable)
+		ibs_start(ibs_this_sampler(ev->unit), ev);
+}
+
+static void ibs_pmu_stop(struct perf_event *event, int flags)
+{
+	struct ibs_event *ev = event->pmu_private;
+
+	ibs_stop(ibs_this_sampler(ev->unit), ev);
+}
+
+static int ibs_pmu_add(struct perf_event *event, int flags)
+{
+	struct ibs_event *ev = event->pmu_private;
+	struct ibs_sampler *s = ibs_this_sampler(ev->unit);
+	unsigned int slot = ffz(s->used);
+
+	if (slot >= IBS_NR_SLOTS || (s->used && !ibs_same_mode(ev, s->slots[__ffs(s->used)])))
+		return -ENOSPC;
+
+	/* The NMI looks only at active slots. */
+	s->slots[slot] = ev;
+	s->used |= BIT(slot);
+	__assign_bit(slot, &s->inherited, event->attr.inherit);
+	event->hw.idx = slot;
+	event->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
+
+	ibs_watchdog_start();
+	perf_event_update_userpage(event);
+	if (flags & PERF_EF_START)
+		ibs_start(s, ev);
+
+	return 0;
+}
+
+static void ibs_pmu_del(struct perf_event *event, int flags)
+{
+	struct ibs_event *ev = event->pmu_private;
+	struct ibs_sampler *s = ibs_this_sampler(ev->unit);
+
+	ibs_stop(s, ev);
+	s->used &= ~BIT(event->hw.idx);
+	perf_event_update_userpage(event);
+}
+
+/*
+ * This can be called from any context, even in the middle of writing another
+ * sample, so it takes no hold: a release might have a record to deliver.
+ */
+static void ibs_pmu_read(struct perf_event *event)
+{
+	struct ibs_event *ev = event->pmu_private;
+	struct ibs_sampler *s = ibs_this_sampler(ev->unit);
+	unsigned long changes;
+	u64 value;
+
+	do {
+		u32 progress;
+
+		changes = READ_ONCE(s->stats.taken) + READ_ONCE(s->releases);
+		barrier();
+		if (s->held || s->state != IBS_ARMED || (event->hw.state & PERF_HES_STOPPED))
+			return;
+
+		progress = ibs_sampler_progress(s, ibs_read_reg(ev->unit, IBS_POS_CTL));
+		value = ibs_event_value(ev, ibs_event_ops(s, ev, max(progress, s->progress)));
+		barrier();
+	} while (changes != READ_ONCE(s->stats.taken) + READ_ONCE(s->releases));
+
+	ibs_event_publish(ev, value);
+}
+
+/*
+ * Between tasks that inherited the same events, the core swaps the contexts and
+ * deletes nothing. This is the only call that the outgoing task then makes, so
+ * hand it the record that is waiting for its NMI.
+ */
+static void ibs_pmu_disable(struct pmu *pmu)
+{
+	struct ibs_sampler *s = ibs_this_sampler(ibs_pmu_unit(pmu));
+
+	if (!(s->active & s->inherited) ||
+	    !ibs_ctl_valid(s->unit, ibs_read_reg(s->unit, IBS_POS_CTL)))
+		return;
+
+	ibs_hold(s);
+	ibs_poll(s, 0);
+	ibs_release(s);
+}
+
+/* The core ignores ->pmu_disable() without it. Each callback takes its own hold. */
+static void ibs_pmu_enable(struct pmu *pmu)
+{
+}
+
+static int ibs_pmu_check_period(struct perf_event *event, u64 period)
+{
+	if (event->attr.freq)
+		return 0;
+
+	return period < ibs_min_period(ibs_pmu_unit(event->pmu)) ||
+	       !IS_ALIGNED(period, IBS_PERIOD_STEP) ? -EINVAL : 0;
+}
+
+int __init ibs_pmu_register(struct ibs_pmu *ibs)
+{
+	ibs->pmu = (struct pmu) {
+		.task_ctx_nr	= perf_hw_context,
+		.attr_groups	= ibs_sysfs_groups(ibs->unit),
+		.event_init	= ibs_pmu_event_init,
+		.add		= ibs_pmu_add,
+		.del		= ibs_pmu_del,
+		.start		= ibs_pmu_start,
+		.stop		= ibs_pmu_stop,
+		.read		= ibs_pmu_read,
+		.pmu_disable	= ibs_pmu_disable,
+		.pmu_enable	= ibs_pmu_enable,
+		.check_period	= ibs_pmu_check_period,
+	};
+
+	return perf_pmu_register(&ibs->pmu, ibs->name, -1);
+}

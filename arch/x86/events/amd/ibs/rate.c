@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The perf core sets a period from the inverse of each gap between samples.
+ * Behind a filter the gaps are random, and the mean of their inverses is too
+ * high: with one record in four kept, it delivers about half the rate asked
+ * for. A ratio of sums has no such bias, so filtered events use that instead.
+ */
+
+#include <linux/jiffies.h>
+#include <linux/math64.h>
+#include <linux/minmax.h>
+
+#include "rate.h"
+
+/* The sums are halved on reaching this many samples, due or taken. */
+#define IBS_RATE_WINDOW		64
+/* The first guess weighs one part in this many of a sample. */
+#define IBS_RATE_PRIOR		8
+/* A period of at least 13/128 of the unfiltered one: under ten NMIs for a sample due. */
+#define IBS_RATE_FLOOR(seen)	((seen) * 13 / 128)
+/* Keeps the product in ibs_rate_period() within 64 bits. */
+#define IBS_RATE_SHIFT		10
+
+void ibs_rate_elapse(struct ibs_rate *rate, u64 freq, u64 now)
+{
+	/* Each tick comes here, so a longer gap was spent idle. */
+	rate->due += freq * clamp_t(s64, now - rate->stamp, 0, 2 * TICK_NSEC);
+	rate->stamp = now;
+
+	while (rate->due > (u64)IBS_RATE_WINDOW * NSEC_PER_SEC ||
+	       rate->samples >= IBS_RATE_WINDOW) {
+		rate->due /= 2;
+		rate->seen /= 2;
+		rate->kept /= 2;
+		rate->samples = 0;
+	}
+}
+
+void ibs_rate_record(struct ibs_rate *rate, u64 period, bool kept)
+{
+	rate->seen += period;
+	if (kept) {
+		rate->kept += period;
+		rate->samples++;
+	}
+}
+
+/* The period to use next. @guess seeds a new event. */
+u64 ibs_rate_period(struct ibs_rate *rate, u64 guess)
+{
+	if (!rate->due) {
+		rate->due = NSEC_PER_SEC / IBS_RATE_PRIOR;
+		rate->seen = guess / IBS_RATE_PRIOR;
+		rate->kept = rate->seen;
+	}
+
+	return div64_u64(max(rate->kept, IBS_RATE_FLOOR(rate->seen)) *
+			 (NSEC_PER_SEC >> IBS_RATE_SHIFT), (rate->due >> IBS_RATE_SHIFT) + 1);
+}

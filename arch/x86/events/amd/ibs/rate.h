@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The period of a filtered event in frequency mode. Pure functions. */
+#ifndef _AMD_IBS_RATE_H
+#define _AMD_IBS_RATE_H
+
+#include <linux/types.h>
+
+/**
+ * struct ibs_rate - sums over an event's recent past
+ * @stamp: the time that @due runs up to
+ * @due: the samples that it should have had, times %NSEC_PER_SEC
+ * @seen: the ops that its records stood for, kept or not
+ * @kept: the ops that its samples stood for
+ * @samples: its samples since the sums were last halved
+ */
+struct ibs_rate {
+	u64		stamp;
+	u64		due;
+	u64		seen;
+	u64		kept;
+	unsigned int	samples;
+};
+
+void ibs_rate_elapse(struct ibs_rate *rate, u64 freq, u64 now);
+void ibs_rate_record(struct ibs_rate *rate, u64 period, bool kept);
+u64 ibs_rate_period(struct ibs_rate *rate, u64 guess);
+
+#endif /* _AMD_IBS_RATE_H */

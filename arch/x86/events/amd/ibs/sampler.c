@@ -1,0 +1,178 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Arming and stopping a sampler part way through an interval. The caller holds it. */
+
+#include <linux/bitfield.h>
+#include <linux/delay.h>
+#include <linux/hash.h>
+
+#include "sampler.h"
+
+/* Software can neither set nor trust this counter. */
+static bool ibs_blind(enum ibs_unit unit)
+{
+	if (unit == IBS_OP)
+		return !(ibs_cpu.caps & AMD_IBS_CAP_OP_CUR_CNT);
+	return ibs_cpu.quirks & IBS_ERRATUM_719;
+}
+
+static u32 ibs_ctl_count(enum ibs_unit unit, u64 ctl)
+{
+	if (unit == IBS_FETCH)
+		return FIELD_GET(AMD_IBS_FETCH_CNT, ctl) * IBS_PERIOD_STEP;
+	return FIELD_GET(AMD_IBS_OP_CUR_CNT, ctl);
+}
+
+/* The register values that run @unit as @setup says, without the counts. */
+void ibs_sampler_encode(const struct ibs_setup *setup, enum ibs_unit unit, u64 *mode, u8 *ctl2)
+{
+	*mode = ibs_msrs[unit].enable | setup->mode | setup->ctl;
+	*ctl2 = setup->ctl2;
+
+	if (!setup->latency)
+		return;
+	if (unit == IBS_OP)
+		*mode |= AMD_IBS_OP_LDLAT_EN |
+			 FIELD_PREP(AMD_IBS_OP_LDLAT_THRSH, setup->latency - 1);
+	else
+		*ctl2 |= FIELD_PREP(IBS_FETCH_CTL2_LATENCY, setup->latency);
+}
+
+/* Not while ARMED. */
+void ibs_sampler_configure(struct ibs_sampler *s, u64 mode, u8 ctl2, u32 interval)
+{
+	s->mode = mode;
+	s->ctl2 = ctl2;
+	/* A fixed count of ops would hit the same op of a loop each time; cycles vary anyway. */
+	s->jitter = mode & AMD_IBS_OP_CNT_CTL && !ibs_blind(s->unit) ? IBS_OP_JITTER : 0;
+	ibs_sampler_set_interval(s, interval);
+}
+
+/*
+ * From OFF, resume at @s->phase. Keeping the fraction of the interval, whatever
+ * its new length, leaves every op the same chance of a tag.
+ *
+ * The rest of the interval goes in as a start count. A shorter MaxCnt would
+ * also shorten every restart after a squashed or filtered op.
+ */
+static void ibs_sampler_resume(struct ibs_sampler *s)
+{
+	u32 left = s->phase.left;
+	u64 ctl;
+
+	if (s->phase.interval != s->interval)
+		left = div_u64((u64)left * s->interval, s->phase.interval);
+	left = clamp_t(u32, left, IBS_PERIOD_STEP, s->limit);
+	s->phase = (struct ibs_phase){ left, s->interval };
+	s->start = s->limit - left;
+
+	if (ibs_blind(s->unit)) {
+		s->start = 0;
+		ctl = s->mode | ibs_period_to_ctl(max(left, ibs_min_period(s->unit)));
+	} else if (s->unit == IBS_OP) {
+		ctl = s->ctl | FIELD_PREP(AMD_IBS_OP_CUR_CNT, s->start);
+	} else {
+		ctl = s->ctl | FIELD_PREP(AMD_IBS_FETCH_CNT, s->start / IBS_PERIOD_STEP);
+	}
+
+	ibs_sampler_load(s, s->unit, ctl, false);
+}
+
+void ibs_sampler_arm(struct ibs_sampler *s)
+{
+	if (s->state == IBS_FULL)
+		ibs_sampler_rearm(s, s->unit);
+	else
+		ibs_sampler_resume(s);
+}
+
+/* The ops of this interval that have passed, by @ctl. Changes nothing and needs no hold. */
+u32 ibs_sampler_progress(const struct ibs_sampler *s, u64 ctl)
+{
+	u32 count = ibs_ctl_count(s->unit, ctl), span = ibs_sampler_span(s, s->unit);
+	u32 start = s->start;
+
+	if (ibs_ctl_valid(s->unit, ctl))
+		return span;
+	if (ibs_blind(s->unit))
+		return 0;
+
+	if (s->unit == IBS_FETCH) {
+		start = round_down(start, IBS_PERIOD_STEP);
+		if (!(s->mode & AMD_IBS_FETCH_RAND_EN))
+			count += IBS_FETCH_LOW_BITS;
+	}
+
+	/* A count that went back has rolled over, on an op that gave no record. */
+	return count < start ? span : min(count - start, span);
+}
+
+/* Bring @s->progress and @s->phase up to @ctl, which has no record. */
+void ibs_sampler_note(struct ibs_sampler *s, u64 ctl)
+{
+	u32 progress = ibs_sampler_progress(s, ctl), count = ibs_ctl_count(s->unit, ctl);
+
+	s->progress = max(s->progress, progress);
+	s->phase.interval = s->interval;
+
+	if (ibs_blind(s->unit)) {
+		/* Steps of the golden ratio spread the unknown phase evenly. */
+		s->phase.left += reciprocal_scale(GOLDEN_RATIO_32, s->interval);
+		s->phase.left %= s->interval;
+	} else if (count + IBS_PERIOD_STEP <= s->start) {
+		s->phase.left = s->limit - count;
+	} else {
+		s->phase.left = s->limit - min(s->start + progress, s->limit);
+	}
+}
+
+/* Could the tagged op or fetch still be on its way? The count is then at its start or its end. */
+static bool ibs_maybe_in_flight(const struct ibs_sampler *s, u64 ctl)
+{
+	u32 count = ibs_ctl_count(s->unit, ctl);
+
+	return count >= s->limit || (s->unit == IBS_OP && count <= 2 * IBS_OP_JITTER);
+}
+
+/*
+ * From ARMED, return the last value of CTL. Without CTL2 the counter runs on
+ * until ibs_sampler_off(), which erases any record taken in between.
+ */
+u64 ibs_sampler_freeze(struct ibs_sampler *s)
+{
+	u64 ctl;
+
+	if (!(ibs_cpu.caps & AMD_IBS_CAP_CTL2_DIS))
+		return ibs_read_reg(s->unit, IBS_POS_CTL);
+
+	wrmsrq(ibs_msrs[s->unit].ctl2, IBS_CTL2_DIS);
+	ctl = ibs_read_reg(s->unit, IBS_POS_CTL);
+	if (ibs_ctl_valid(s->unit, ctl) || !ibs_maybe_in_flight(s, ctl))
+		return ctl;
+
+	/* It is unconfirmed that Dis keeps an op that is tagged already from setting Val. */
+	ndelay(250);
+	return ibs_read_reg(s->unit, IBS_POS_CTL);
+}
+
+/* From any state. @ctl is the last value of CTL. */
+void ibs_sampler_off(struct ibs_sampler *s, u64 ctl)
+{
+	const struct ibs_msrs *msrs = &ibs_msrs[s->unit];
+
+	if (unlikely(ibs_cpu.quirks & IBS_ERRATUM_420))
+		wrmsrq(msrs->reg[IBS_POS_CTL], ctl & (msrs->enable | msrs->valid));
+	wrmsrq(msrs->reg[IBS_POS_CTL], 0);
+	WRITE_ONCE(s->state, IBS_OFF);
+}
+
+/* Take over from firmware, or from a kernel that left the sampler running. */
+void ibs_sampler_reset(struct ibs_sampler *s)
+{
+	u64 ctl = ibs_read_reg(s->unit, IBS_POS_CTL);
+
+	if (ctl & (ibs_msrs[s->unit].enable | ibs_msrs[s->unit].valid))
+		ibs_owe_nmi(s);
+	if (ibs_cpu.caps & AMD_IBS_CAP_CTL2_DIS)
+		wrmsrq(ibs_msrs[s->unit].ctl2, IBS_CTL2_DIS);
+	ibs_sampler_off(s, ctl);
+}
