@@ -1,0 +1,255 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Exact costs from the model's counters. Each is the kernel instructions of a
+ * workload with an event, less those of the same workload without it.
+ */
+#include <err.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "rows.h"
+
+#define SAMPLES		400
+/* Twice what the default perf_event_max_sample_rate allows on the model. */
+#define PERIOD		30000
+#define ROUND_TRIPS	1000
+#define OPENS		100
+#define MAX_EVENTS	8
+/* A period that a short run never reaches. */
+#define NEVER		(1 << 26)
+#define PROFILE_ENTRIES	65536
+
+static void (*work)(__u64 ops) = work_plain;
+static __u64 period = PERIOD;
+static bool profile;
+
+static struct model_counters measure(void (*fn)(__u64 ops), __u64 ops)
+{
+	struct model_counters start;
+
+	model_set(MODEL_KNOB_PROFILE, profile);
+	start = model_counters(MODEL_THIS_CPU);
+	fn(ops);
+	start = model_counters_since(MODEL_THIS_CPU, &start);
+	model_set(MODEL_KNOB_PROFILE, 0);
+	return start;
+}
+
+/* Ticks are the only kernel work beside a busy loop, so they scale with its length. */
+static double background(__u64 ops)
+{
+	static double per_op;
+
+	if (!per_op)
+		per_op = measure(work, 40000000).kernel_insns / 40000000.0;
+	return per_op * ops;
+}
+
+static void print_profile(size_t samples)
+{
+	static struct model_profile_entry entries[PROFILE_ENTRIES];
+
+	for (size_t i = model_profile_read(entries, PROFILE_ENTRIES); i--;)
+		printf("@ %llx %.2f\n", entries[i].rip, (double)entries[i].count / samples);
+}
+
+/* Run @nr events like @row at once, and print their costs for each sample. */
+static void sample_cost(const char *name, const struct row *row, int nr)
+{
+	__u64 ops = SAMPLES * (row->freq ? 1000000000 / FREQ / 2 : row->loads ? 4 * period : period);
+	double idle = background(ops);
+	struct event evs[MAX_EVENTS];
+	struct model_counters cost;
+	size_t samples = 0;
+
+	for (int i = 0; i < nr; i++) {
+		evs[i] = row_open(row, period);
+		event_enable(&evs[i]);
+	}
+	/* Frequency mode has to find its period first. */
+	work(ops / 8);
+	for (int i = 0; i < nr; i++)
+		row_samples(row, &evs[i]);
+
+	cost = measure(work, ops);
+
+	for (int i = 0; i < nr; i++)
+		event_disable(&evs[i]);
+	for (int i = 0; i < nr; i++) {
+		samples += row_samples(row, &evs[i]);
+		if (evs[i].lost || evs[i].throttles)
+			errx(1, "%s: samples were lost or throttled", name);
+		event_close(&evs[i]);
+	}
+	if (!samples)
+		errx(1, "%s: no samples", name);
+
+	printf("%s %.0f %.2f %.2f %.2f\n", name, (cost.kernel_insns - idle) / samples,
+	       (double)cost.msr_reads / samples, (double)cost.msr_writes / samples,
+	       (double)cost.nmis / samples);
+	if (profile)
+		print_profile(samples);
+}
+
+/* NMIs with a second, slower event beside the first, against those without it. */
+static void follower_cost(void)
+{
+	struct event evs[] = { row_open(rows, period), row_open(rows, period * 7 / 2) };
+	__u64 alone, both;
+
+	event_enable(&evs[0]);
+	alone = measure(work, SAMPLES * period).nmis;
+	event_enable(&evs[1]);
+	both = measure(work, SAMPLES * period).nmis;
+
+	if (!event_drain(&evs[1]))
+		errx(1, "the second event got no samples");
+	printf("follower %.2f\n", (double)both / alone);
+	event_close(&evs[0]);
+	event_close(&evs[1]);
+}
+
+static int ping[2], pong[2];
+
+static void serve(__u64 trips)
+{
+	char byte;
+
+	while (trips--) {
+		if (read(ping[0], &byte, 1) != 1 || write(pong[1], &byte, 1) != 1)
+			err(1, "pipe");
+	}
+}
+
+static void rally(__u64 trips)
+{
+	char byte = 0;
+
+	while (trips--) {
+		if (write(ping[1], &byte, 1) != 1 || read(pong[0], &byte, 1) != 1)
+			err(1, "pipe");
+	}
+}
+
+static double round_trip(const struct row *row, bool inherit)
+{
+	pid_t partner = spawn(serve, ROUND_TRIPS + 2);
+	struct event ev = { .fd = -1 };
+	double insns;
+
+	if (row) {
+		struct perf_event_attr attr = event_attr(row->spec, NEVER, row->sample_type);
+
+		attr.inherit = inherit;
+		ev = event_open(&attr, row->cpu_wide ? -1 : 0, pin_to_cpu(-1));
+		event_enable(&ev);
+	}
+	rally(1);
+	insns = measure(rally, ROUND_TRIPS).kernel_insns;
+	if (profile && row)
+		print_profile(ROUND_TRIPS);
+
+	rally(1);
+	event_close(&ev);
+	reap(partner);
+	return insns / ROUND_TRIPS;
+}
+
+static void switch_cost(const char *name)
+{
+	static const struct row task = { .spec = "ibs_op//", .sample_type = BASIC };
+	static const struct row cpu = { .spec = "ibs_op//", .sample_type = BASIC, .cpu_wide = 1 };
+	double bare;
+
+	if (pipe(ping) || pipe(pong))
+		err(1, "pipe");
+
+	/* Without wake-up preemption, each round trip is exactly two switches. */
+	if (sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){}))
+		err(1, "sched_setscheduler");
+
+	/* After any per-task event, the scheduler's perf hooks stay in for a second. */
+	sleep(2);
+	bare = round_trip(NULL, false);
+	printf("%s %.0f\n", name, round_trip(strstr(name, "cpu") ? &cpu : &task,
+					     strstr(name, "inherit")) - bare);
+}
+
+static void open_and_close(__u64 times)
+{
+	struct perf_event_attr attr = event_attr("ibs_op//", NEVER, RAW);
+
+	attr.disabled = 0;
+	while (times--) {
+		if (event_errno(&attr))
+			errx(1, "cannot open ibs_op");
+	}
+}
+
+/* The first event of all patches the scheduler's hooks in, so keep one open. */
+static void open_cost(void)
+{
+	struct event first = row_open(rows, NEVER);
+
+	printf("open %.0f\n", (double)measure(open_and_close, OPENS).kernel_insns / OPENS);
+	event_close(&first);
+}
+
+/* For use under perf record: the kernel instructions and NMIs of a fixed job. */
+static void job_cost(void)
+{
+	struct model_counters cost;
+
+	work(10000000);
+	cost = measure(work, 50000000);
+	printf("%llu %llu\n", cost.kernel_insns, cost.nmis);
+}
+
+static void run(const char *name)
+{
+	int nr;
+
+	for_each_row(row) {
+		if (!strcmp(name, row->name))
+			return sample_cost(name, row, 1);
+	}
+
+	if (sscanf(name, "shared-%d", &nr) == 1 && nr > 0 && nr <= MAX_EVENTS)
+		sample_cost(name, rows, nr);
+	else if (!strcmp(name, "follower"))
+		follower_cost();
+	else if (!strncmp(name, "switch", strlen("switch")))
+		switch_cost(name);
+	else if (!strcmp(name, "open"))
+		open_cost();
+	else if (!strcmp(name, "job"))
+		job_cost();
+	else
+		errx(2, "no such measurement: %s", name);
+}
+
+int main(int argc, char **argv)
+{
+	int option;
+
+	while ((option = getopt(argc, argv, "c:mp")) != -1) {
+		if (option == 'c')
+			period = strtoull(optarg, NULL, 0);
+		else if (option == 'm')
+			work = work_mixed;
+		else if (option == 'p')
+			profile = true;
+		else
+			errx(2, "usage: [-c PERIOD] [-m(ixed workload)] [-p(rofile)] NAME...");
+	}
+	if (!model_present())
+		errx(1, "this needs the rig's model; on real hardware, run ibs-overhead");
+
+	pin_to_cpu(-1);
+	work(0);
+	while (optind < argc)
+		run(argv[optind++]);
+	return 0;
+}
