@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The sampled op, if it is a taken branch, as a branch stack of one entry. */
 
-#include "../../perf_event.h"
 #include "ibs.h"
 
 #define IBS_BRANCH_UNSUPPORTED	(PERF_SAMPLE_BRANCH_ABORT_TX | PERF_SAMPLE_BRANCH_IN_TX |	\

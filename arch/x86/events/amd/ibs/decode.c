@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A record as perf's data source, and a record without what its reader may not see. */
 
-#include "../../perf_event.h"
 #include "decode.h"
 
 #define LVL(name)	PERF_MEM_S(LVL, name)
@@ -123,17 +122,18 @@ static void ibs_fetch_hide_privileged(const struct ibs_cpu *cpu, u64 *r)
 					  AMD_IBS_FETCH_L3_MISS);
 }
 
-/* Remove the &enum ibs_secret kinds in @hide from @r, which is one event's copy. */
-void ibs_redact(const struct ibs_cpu *cpu, enum ibs_unit unit, u64 *r, unsigned int hide)
+/* Return @copy, made from @r without the &enum ibs_secret kinds in @hide. */
+const u64 *ibs_redact(const struct ibs_cpu *cpu, enum ibs_unit unit, const u64 *r,
+		      unsigned int hide, u64 *copy)
 {
-	if (unit == IBS_FETCH) {
-		if (hide & IBS_HIDE_PRIVILEGED)
-			ibs_fetch_hide_privileged(cpu, r);
-		return;
-	}
+	memcpy(copy, r, IBS_MAX_REGS * sizeof(*r));
 
-	if (hide & IBS_HIDE_KERNEL)
-		ibs_op_hide_kernel(r);
-	if (hide & IBS_HIDE_PRIVILEGED)
-		ibs_op_hide_privileged(cpu, r);
+	if (unit == IBS_OP && (hide & IBS_HIDE_KERNEL))
+		ibs_op_hide_kernel(copy);
+	if (unit == IBS_OP && (hide & IBS_HIDE_PRIVILEGED))
+		ibs_op_hide_privileged(cpu, copy);
+	if (unit == IBS_FETCH && (hide & IBS_HIDE_PRIVILEGED))
+		ibs_fetch_hide_privileged(cpu, copy);
+
+	return copy;
 }

@@ -5,6 +5,7 @@
 
 #include <linux/perf_event.h>
 
+#include "../../perf_event.h"
 #include "record.h"
 
 /* Both units keep CTL, then the instruction address, at the start of a record. */
@@ -21,9 +22,18 @@ enum ibs_secret {
 
 u64 ibs_op_data_src(const struct ibs_cpu *cpu, const u64 *r);
 u64 ibs_fetch_data_src(const struct ibs_cpu *cpu, const u64 *r);
-void ibs_redact(const struct ibs_cpu *cpu, enum ibs_unit unit, u64 *r, unsigned int hide);
+const u64 *ibs_redact(const struct ibs_cpu *cpu, enum ibs_unit unit, const u64 *r,
+		      unsigned int hide, u64 *copy);
 
 /* These take a captured record, in which an undefined register is zero. */
+
+/* Might ibs_redact() have something to do? */
+static __always_inline bool ibs_has_secret(enum ibs_unit unit, const u64 *r, unsigned int hide)
+{
+	return (hide & IBS_HIDE_PRIVILEGED) ||
+	       (unit == IBS_OP &&
+		(kernel_ip(r[AMD_IBS_OP_BRTARGET]) || kernel_ip(r[AMD_IBS_OP_LINADDR])));
+}
 
 static __always_inline u64 ibs_addr(enum ibs_unit unit, const u64 *r)
 {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The rare side of delivery: doubtful origins, and records found outside an NMI. */
+/* The less common sides of delivery: doubtful origins, shared samplers and late records. */
 
 #include <linux/kernel.h>
 
@@ -27,7 +27,7 @@ static u32 ibs_vcpu_origin(u64 ip)
 	return IBS_FROM_GUEST | IBS_FROM_USER;
 }
 
-u32 ibs_unusual_origin(const struct ibs_sampler *s, bool ip_valid)
+u32 ibs_unusual_origin(const struct ibs_sampler *s)
 {
 	u32 idle = is_idle_task(current) ? IBS_FROM_IDLE : 0;
 	u64 ip = s->regs[IBS_POS_IP];
@@ -35,7 +35,7 @@ u32 ibs_unusual_origin(const struct ibs_sampler *s, bool ip_valid)
 	if (s->unit == IBS_FETCH && ibs_fetch_erratum_1197(&ibs_cpu, s->regs))
 		return IBS_FROM_ERRATUM;
 
-	if (!ip_valid)
+	if (s->unit == IBS_OP && !ibs_op_rip_valid(&ibs_cpu, s->regs))
 		return IBS_FROM_UNKNOWN_IP | IBS_FROM_KERNEL | IBS_FROM_USER | idle |
 		       (perf_guest_state() ? IBS_FROM_GUEST : IBS_FROM_HOST);
 
@@ -43,6 +43,27 @@ u32 ibs_unusual_origin(const struct ibs_sampler *s, bool ip_valid)
 		return ibs_vcpu_origin(ip);
 
 	return IBS_FROM_HOST | (kernel_ip(ip) ? IBS_FROM_KERNEL | idle : IBS_FROM_USER);
+}
+
+static __always_inline u64 ibs_shared_owners(void *ctx, void *rec)
+{
+	struct ibs_sampler *s = ((struct ibs_delivery *)ctx)->s;
+
+	return s->followers ? ibs_thin(s) | ~s->followers : ~0UL;
+}
+
+static const struct perf_drain_ops ibs_shared_drain = {
+	.nr_slots	= IBS_NR_SLOTS,
+	.owners		= ibs_shared_owners,
+	.finish		= ibs_deliver,
+};
+
+void ibs_consume_shared(struct ibs_sampler *s, u64 ctl, struct pt_regs *regs, u32 origin)
+{
+	if (s->unit == IBS_OP)
+		ibs_consume(&ibs_shared_drain, s, IBS_OP, s->active, ctl, regs, origin);
+	else
+		ibs_consume(&ibs_shared_drain, s, IBS_FETCH, s->active, ctl, regs, origin);
 }
 
 /* Deliver a record as though its NMI had landed here. */
@@ -58,5 +79,5 @@ noinline void ibs_consume_late(struct ibs_sampler *s, u64 ctl, u32 origin)
 	perf_fetch_caller_regs(&regs);
 
 	guard(rcu)();
-	ibs_consume(s, s->unit, ctl, &regs, origin);
+	ibs_consume_shared(s, ctl, &regs, origin);
 }

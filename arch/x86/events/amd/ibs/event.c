@@ -26,6 +26,17 @@ void ibs_event_latch_period(struct ibs_event *ev)
 	ev->interval = period;
 }
 
+/* Choose the next period of an %IBS_EVENT_OWN_RATE event, which has been shown a record. */
+void ibs_event_pace(struct ibs_event *ev, bool kept)
+{
+	struct hw_perf_event *hwc = &ev->event->hw;
+
+	ibs_rate_record(&ev->rate, hwc->last_period, kept);
+	/* The core has just read the clock, to account for the interrupt. */
+	ibs_rate_elapse(&ev->rate, ev->event->attr.sample_freq, hwc->freq_time_stamp);
+	hwc->sample_period = ibs_rate_period(&ev->rate, hwc->last_period);
+}
+
 /*
  * The count of @ev, once it has run for @ops.
  *
@@ -157,6 +168,7 @@ int ibs_event_init(struct perf_event *event, enum ibs_unit unit)
 	if (!ev)
 		return -ENOMEM;
 	ev->event = event;
+	ev->primary = event->parent ?: event;
 	ev->unit = unit;
 
 	err = ibs_attr_parse(&ibs_cpu, unit, &event->attr, &ev->filter) ?: ibs_branch_init(ev);

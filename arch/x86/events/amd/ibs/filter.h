@@ -90,6 +90,12 @@ struct ibs_setup ibs_filter_setup(const struct ibs_filter *filter, const struct 
 				  enum ibs_unit unit);
 void ibs_setup_merge(struct ibs_setup *into, const struct ibs_setup *other);
 
+static inline bool ibs_setup_equal(const struct ibs_setup *a, const struct ibs_setup *b)
+{
+	return a->mode == b->mode && a->ctl == b->ctl && a->ctl2 == b->ctl2 &&
+	       a->latency == b->latency;
+}
+
 /* Test the format terms. @r must hold @filter->regs. */
 static __always_inline bool ibs_filter_match(const struct ibs_filter *filter,
 					     const struct ibs_cpu *cpu, enum ibs_unit unit,

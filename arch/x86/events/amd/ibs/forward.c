@@ -3,7 +3,6 @@
 
 #include <linux/atomic.h>
 
-#include "../../perf_event.h"
 #include "ibs.h"
 
 /* The raw core events for unhalted cycles and retired ops */

@@ -31,6 +31,8 @@ enum ibs_event_flag {
 	IBS_EVENT_FREQ		= BIT(2),
 	/* ibs_output_direct() can write its samples. */
 	IBS_EVENT_DIRECT	= BIT(3),
+	/* Direct, to a forward ring, with no call chain or physical address. */
+	IBS_EVENT_PLAIN		= BIT(4),
 };
 
 /* Filtered and in frequency mode: rate.c sets the period, not the perf core. */
@@ -43,10 +45,9 @@ enum ibs_event_flag {
  * @flags: &enum ibs_event_flag bits
  * @hide: &enum ibs_secret bits
  * @sample_regs: the positions that its samples need
- * @size: the size of a direct sample, less its call chain
+ * @header: that of a direct sample, less its mode and its call chain
  * @filter: the records that it wants
- * @ns: the pid namespace of its samples
- * @id: the id in its samples
+ * @primary: the event that it was inherited from, or else itself
  * @credit: ops that have passed towards its next record
  * @ops: the ops that it has run for; while active, less the sampler's clock
  * @matched: the sum of its samples' periods
@@ -64,10 +65,9 @@ struct ibs_event {
 	u8			flags;
 	u8			hide;
 	u16			sample_regs;
-	u16			size;
+	struct perf_event_header header;
 	struct ibs_filter	filter;
-	struct pid_namespace	*ns;
-	u64			id;
+	struct perf_event	*primary;
 	u64			credit;
 	u64			ops;
 	u64			matched;
@@ -135,9 +135,9 @@ struct ibs_stats {
  * @missed: an NMI found a record while the sampler was held
  * @replan: the active events, or their periods, have changed
  * @unit: an &enum ibs_unit
+ * @lone: the only active event is in slot 0, and owns every record
  * @ctl2: the value that arms CTL2
  * @jitter: the bits of CurCnt that a re-arm carries over
- * @read: the positions of @regs that are up to date
  * @interval: the mean number of ops from one tag to the next
  * @limit: MaxCnt
  * @start: the count that this interval began at
@@ -154,6 +154,7 @@ struct ibs_stats {
  * @inherited: the slots whose events have attr.inherit
  * @releases: with @stats.taken, tells a reader that the counts have moved
  * @phase: as of @progress
+ * @setup: what @mode and @ctl2 were made from
  * @debt: the NMIs still to come
  * @redacted: @regs, as one event may see it
  * @handle: scratch for ibs_output_direct()
@@ -165,9 +166,9 @@ struct ibs_sampler {
 	bool				missed;
 	bool				replan;
 	u8				unit;
+	bool				lone;
 	u8				ctl2;
 	u32				jitter;
-	u32				read;
 	u32				interval;
 	u32				limit;
 	u32				start;
@@ -184,6 +185,7 @@ struct ibs_sampler {
 	unsigned long			inherited;
 	unsigned long			releases;
 	struct ibs_phase		phase;
+	struct ibs_setup		setup;
 	struct ibs_debt			debt;
 	u64				redacted[IBS_MAX_REGS];
 	struct perf_output_handle	handle;
@@ -228,6 +230,17 @@ static inline u64 ibs_event_ops(const struct ibs_sampler *s, const struct ibs_ev
 	return ev->ops + s->clock + progress;
 }
 
+static inline bool ibs_own_rate(const struct ibs_event *ev)
+{
+	return (ev->flags & IBS_EVENT_OWN_RATE) == IBS_EVENT_OWN_RATE;
+}
+
+static inline void ibs_hold(struct ibs_sampler *s)
+{
+	WRITE_ONCE(s->held, s->held + 1);
+	barrier();
+}
+
 /* branch.c */
 int ibs_branch_init(struct ibs_event *ev);
 bool ibs_branch_entry(const struct ibs_event *ev, const u64 *r, bool guest,
@@ -237,10 +250,12 @@ bool ibs_branch_entry(const struct ibs_event *ev, const u64 *r, bool guest,
 void ibs_debugfs_init(void);
 
 /* deliver.c */
+void ibs_consume_shared(struct ibs_sampler *s, u64 ctl, struct pt_regs *regs, u32 origin);
 void ibs_consume_late(struct ibs_sampler *s, u64 ctl, u32 origin);
 
 /* event.c */
 int ibs_event_init(struct perf_event *event, enum ibs_unit unit);
+void ibs_event_pace(struct ibs_event *ev, bool kept);
 void ibs_event_latch_period(struct ibs_event *ev);
 u64 ibs_event_value(const struct ibs_event *ev, u64 ops);
 void ibs_event_publish(struct ibs_event *ev, u64 value);
@@ -263,14 +278,13 @@ void ibs_time_next_nmi(void);
 int ibs_pmu_register(struct ibs_pmu *ibs);
 
 /* share.c */
-void ibs_hold(struct ibs_sampler *s);
 void ibs_release(struct ibs_sampler *s);
 void ibs_settle(struct ibs_sampler *s);
 void ibs_poll(struct ibs_sampler *s, u32 origin);
 void ibs_halt(struct ibs_sampler *s);
 void ibs_start(struct ibs_sampler *s, struct ibs_event *ev);
 void ibs_stop(struct ibs_sampler *s, struct ibs_event *ev);
-void ibs_retune(struct ibs_sampler *s, struct ibs_event *ev, bool kept);
+void ibs_retune(struct ibs_sampler *s, struct ibs_event *ev);
 unsigned long ibs_thin(struct ibs_sampler *s);
 
 /* sysfs.c */

@@ -39,8 +39,11 @@ static int ibs_cpu_starting(unsigned int cpu)
 	ibs_lvt_unmask();
 
 	for_each_ibs_unit(unit) {
-		ibs_hold(ibs_this_sampler(unit));
-		ibs_release(ibs_this_sampler(unit));
+		struct ibs_sampler *s = ibs_this_sampler(unit);
+
+		ibs_hold(s);
+		s->replan = true;
+		ibs_release(s);
 	}
 
 	return 0;

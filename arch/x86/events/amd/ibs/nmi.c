@@ -62,33 +62,41 @@ static bool ibs_collect_debt(struct ibs_debt *debt)
 	return true;
 }
 
-static noinline int ibs_claim_empty(struct ibs_sampler *samplers)
+static noinline bool ibs_claim_empty(void)
 {
 	bool waking = (ibs_cpu.quirks & IBS_ERRATUM_1215) && is_idle_task(current);
-	struct ibs_sampler *s;
 
-	for (s = samplers; s < samplers + IBS_NR_UNITS; s++) {
+	for_each_ibs_unit(unit) {
+		struct ibs_sampler *s = ibs_this_sampler(unit);
+
 		if ((waking && s->state == IBS_ARMED) || ibs_collect_debt(&s->debt)) {
 			s->stats.empty++;
-			inc_perf_irq_stat();
-			return NMI_HANDLED;
+			return true;
 		}
 	}
 
-	return NMI_DONE;
+	return false;
 }
 
-/* Return 1 if the sampler had a record. */
+static __always_inline u64 ibs_lone_owner(void *ctx, void *rec)
+{
+	return BIT(0);
+}
+
+/* With one slot, known at compile time, the drain's loops vanish. */
+static const struct perf_drain_ops ibs_lone_drain = {
+	.nr_slots	= 1,
+	.owners		= ibs_lone_owner,
+	.finish		= ibs_deliver,
+};
+
+/* Return 1 if the sampler, which is not OFF, had a record. */
 static __always_inline int ibs_serve(struct ibs_sampler *s, enum ibs_unit unit,
 				     struct pt_regs *regs)
 {
-	u64 ctl;
+	u64 ctl = ibs_read_reg(unit, IBS_POS_CTL);
 
-	if (s->state == IBS_OFF)
-		return 0;
-
-	ctl = ibs_read_reg(unit, IBS_POS_CTL);
-	if (!ibs_ctl_valid(unit, ctl))
+	if (unlikely(!ibs_ctl_valid(unit, ctl)))
 		return 0;
 
 	if (unlikely(s->held)) {
@@ -98,7 +106,11 @@ static __always_inline int ibs_serve(struct ibs_sampler *s, enum ibs_unit unit,
 
 	/* Nothing interrupts an NMI, so this hold needs none of ibs_release()'s care. */
 	s->held = 1;
-	ibs_consume(s, unit, ctl, regs, 0);
+	if (likely(s->lone))
+		ibs_consume(&ibs_lone_drain, s, unit, BIT(0), ctl, regs, 0);
+	else
+		ibs_consume_shared(s, ctl, regs, 0);
+
 	if (unlikely(s->replan))
 		ibs_settle(s);
 	else
@@ -108,32 +120,66 @@ static __always_inline int ibs_serve(struct ibs_sampler *s, enum ibs_unit unit,
 	return 1;
 }
 
-static int ibs_nmi_handler(unsigned int type, struct pt_regs *regs)
+static noinline int ibs_serve_fetch(struct pt_regs *regs)
 {
-	struct ibs_sampler *samplers = ibs_this_sampler(0);
-	u64 start = 0;
+	return ibs_serve(ibs_this_sampler(IBS_FETCH), IBS_FETCH, regs);
+}
+
+static noinline int ibs_serve_op(struct pt_regs *regs)
+{
+	return ibs_serve(ibs_this_sampler(IBS_OP), IBS_OP, regs);
+}
+
+static __always_inline bool ibs_running(enum ibs_unit unit)
+{
+	return __this_cpu_read(ibs_samplers[unit].state) != IBS_OFF;
+}
+
+static __always_inline int ibs_serve_all(struct pt_regs *regs)
+{
+	int served = 0;
+
+	if (ibs_running(IBS_FETCH))
+		served = ibs_serve_fetch(regs);
+	if (ibs_running(IBS_OP))
+		served += ibs_serve_op(regs);
+
+	/* Each record raised an NMI. They may have merged, or one may be on its way. */
+	if (unlikely(served > 1))
+		ibs_owe_nmi(ibs_this_sampler(IBS_OP));
+
+	return served;
+}
+
+static noinline int ibs_serve_timed(struct pt_regs *regs)
+{
+	u64 start = sched_clock();
 	int served;
 
-	if (unlikely(!__this_cpu_read(ibs_untimed))) {
-		__this_cpu_write(ibs_untimed, IBS_TIMING_STRIDE);
-		start = sched_clock();
-	}
-	__this_cpu_dec(ibs_untimed);
-
-	served = ibs_serve(&samplers[IBS_FETCH], IBS_FETCH, regs);
-	served += ibs_serve(&samplers[IBS_OP], IBS_OP, regs);
-	if (unlikely(served != 1)) {
-		if (!served)
-			return ibs_claim_empty(samplers);
-		/* Each record raised an NMI. They may have merged, or one may be on its way. */
-		ibs_owe_nmi(&samplers[IBS_OP]);
-	}
-
-	inc_perf_irq_stat();
-	if (unlikely(start))
+	__this_cpu_write(ibs_untimed, IBS_TIMING_STRIDE - 1);
+	served = ibs_serve_all(regs);
+	if (served)
 		perf_sample_event_took(sched_clock() - start);
 
 	return served;
+}
+
+static int ibs_nmi_handler(unsigned int type, struct pt_regs *regs)
+{
+	int served;
+
+	if (likely(__this_cpu_read(ibs_untimed))) {
+		__this_cpu_dec(ibs_untimed);
+		served = ibs_serve_all(regs);
+	} else {
+		served = ibs_serve_timed(regs);
+	}
+
+	if (unlikely(!served) && !ibs_claim_empty())
+		return NMI_DONE;
+
+	inc_perf_irq_stat();
+	return served ?: NMI_HANDLED;
 }
 NOKPROBE_SYMBOL(ibs_nmi_handler);
 

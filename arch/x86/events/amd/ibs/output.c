@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A sample's way through the perf core. */
+/* The samples that are not plain: richer direct ones, and those that the perf core makes. */
 
 #include <linux/overflow.h>
 #include <linux/sched/task_stack.h>
 
-#include "../../perf_event.h"
 #include "output.h"
 
 /* A raw record, in one piece as in-kernel consumers expect it. */
@@ -19,20 +18,32 @@ struct ibs_raw {
 /* Work out what every sample of @ev has in common. */
 void ibs_output_init(struct ibs_event *ev)
 {
-	struct perf_event *event = ev->event, *primary = event->parent ?: event;
-	const struct perf_event_attr *attr = &event->attr;
-
-	ev->ns = primary->ns;
-	ev->id = primary->id;
-	ev->size = sizeof(struct perf_event_header) +
-		   hweight64(attr->sample_type & IBS_DIRECT_WORDS) * sizeof(u64);
-	if (attr->sample_type & PERF_SAMPLE_RAW)
-		ev->size += 2 * sizeof(u32) + ibs_nr_regs(ev->unit) * sizeof(u64);
+	const struct perf_event_attr *attr = &ev->event->attr;
+	u64 type = attr->sample_type;
 
 	/* Only the core can count samples towards a wakeup, signal, or drive an AUX event. */
-	if (is_default_overflow_handler(event) && !(attr->sample_type & ~IBS_DIRECT_FIELDS) &&
-	    (attr->watermark || !attr->wakeup_events) && !attr->sigtrap && !attr->aux_action)
-		ev->flags |= IBS_EVENT_DIRECT;
+	if (!is_default_overflow_handler(ev->event) || (type & ~IBS_DIRECT_FIELDS) ||
+	    (attr->wakeup_events && !attr->watermark) || attr->sigtrap || attr->aux_action)
+		return;
+
+	ev->flags |= IBS_EVENT_DIRECT;
+	if (!attr->write_backward && !(type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_PHYS_ADDR)))
+		ev->flags |= IBS_EVENT_PLAIN;
+
+	ev->header = (struct perf_event_header) {
+		.type = PERF_RECORD_SAMPLE,
+		.misc = PERF_RECORD_MISC_EXACT_IP,
+		.size = sizeof(ev->header) + hweight64(type & IBS_DIRECT_WORDS) * sizeof(u64),
+	};
+	if (type & PERF_SAMPLE_RAW)
+		ev->header.size += 2 * sizeof(u32) + ibs_nr_regs(ev->unit) * sizeof(u64);
+}
+
+/* A direct sample that is not %IBS_EVENT_PLAIN. */
+void ibs_output_rich(struct ibs_sampler *s, struct ibs_event *ev, const u64 *r, u32 origin,
+		     struct pt_regs *regs)
+{
+	ibs_output_direct(s, s->unit, ev, r, origin, regs, false);
 }
 
 /* Fill in what the record says. */

@@ -58,7 +58,6 @@ static int ibs_pmu_add(struct perf_event *event, int flags)
 	event->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
 
 	ibs_watchdog_start();
-	perf_event_update_userpage(event);
 	if (flags & PERF_EF_START)
 		ibs_start(s, ev);
 
@@ -72,7 +71,13 @@ static void ibs_pmu_del(struct perf_event *event, int flags)
 
 	ibs_stop(s, ev);
 	s->used &= ~BIT(event->hw.idx);
-	perf_event_update_userpage(event);
+
+	/*
+	 * There is no RDPMC for IBS, so the user page is only a snapshot. It is
+	 * not worth taking on a context switch; the watchdog keeps it fresh.
+	 */
+	if (event->ctx->is_active)
+		perf_event_update_userpage(event);
 }
 
 /*
@@ -95,7 +100,7 @@ static void ibs_pmu_read(struct perf_event *event)
 			return;
 
 		progress = ibs_sampler_progress(s, ibs_read_reg(ev->unit, IBS_POS_CTL));
-		value = ibs_event_value(ev, ibs_event_ops(s, ev, max(progress, s->progress)));
+		value = ibs_event_value(ev, ibs_event_ops(s, ev, progress));
 		barrier();
 	} while (changes != READ_ONCE(s->stats.taken) + READ_ONCE(s->releases));
 

@@ -22,28 +22,21 @@ static u32 ibs_ctl_count(enum ibs_unit unit, u64 ctl)
 	return FIELD_GET(AMD_IBS_OP_CUR_CNT, ctl);
 }
 
-/* The register values that run @unit as @setup says, without the counts. */
-void ibs_sampler_encode(const struct ibs_setup *setup, enum ibs_unit unit, u64 *mode, u8 *ctl2)
-{
-	*mode = ibs_msrs[unit].enable | setup->mode | setup->ctl;
-	*ctl2 = setup->ctl2;
-
-	if (!setup->latency)
-		return;
-	if (unit == IBS_OP)
-		*mode |= AMD_IBS_OP_LDLAT_EN |
-			 FIELD_PREP(AMD_IBS_OP_LDLAT_THRSH, setup->latency - 1);
-	else
-		*ctl2 |= FIELD_PREP(IBS_FETCH_CTL2_LATENCY, setup->latency);
-}
-
 /* Not while ARMED. */
-void ibs_sampler_configure(struct ibs_sampler *s, u64 mode, u8 ctl2, u32 interval)
+void ibs_sampler_configure(struct ibs_sampler *s, const struct ibs_setup *setup, u32 interval)
 {
-	s->mode = mode;
-	s->ctl2 = ctl2;
+	s->setup = *setup;
+	s->mode = ibs_msrs[s->unit].enable | setup->mode | setup->ctl;
+	s->ctl2 = setup->ctl2;
+
+	if (setup->latency && s->unit == IBS_OP)
+		s->mode |= AMD_IBS_OP_LDLAT_EN |
+			   FIELD_PREP(AMD_IBS_OP_LDLAT_THRSH, setup->latency - 1);
+	else if (setup->latency)
+		s->ctl2 |= FIELD_PREP(IBS_FETCH_CTL2_LATENCY, setup->latency);
+
 	/* A fixed count of ops would hit the same op of a loop each time; cycles vary anyway. */
-	s->jitter = mode & AMD_IBS_OP_CNT_CTL && !ibs_blind(s->unit) ? IBS_OP_JITTER : 0;
+	s->jitter = s->mode & AMD_IBS_OP_CNT_CTL && !ibs_blind(s->unit) ? IBS_OP_JITTER : 0;
 	ibs_sampler_set_interval(s, interval);
 }
 
@@ -85,18 +78,15 @@ void ibs_sampler_arm(struct ibs_sampler *s)
 		ibs_sampler_resume(s);
 }
 
-/* The ops of this interval that have passed, by @ctl. Changes nothing and needs no hold. */
-u32 ibs_sampler_progress(const struct ibs_sampler *s, u64 ctl)
+static __always_inline u32 ibs_progress(const struct ibs_sampler *s, enum ibs_unit unit, u64 ctl)
 {
-	u32 count = ibs_ctl_count(s->unit, ctl), span = ibs_sampler_span(s, s->unit);
+	u32 count = ibs_ctl_count(unit, ctl), span = ibs_sampler_span(s, unit);
 	u32 start = s->start;
 
-	if (ibs_ctl_valid(s->unit, ctl))
-		return span;
-	if (ibs_blind(s->unit))
+	if (ibs_blind(unit))
 		return 0;
 
-	if (s->unit == IBS_FETCH) {
+	if (unit == IBS_FETCH) {
 		start = round_down(start, IBS_PERIOD_STEP);
 		if (!(s->mode & AMD_IBS_FETCH_RAND_EN))
 			count += IBS_FETCH_LOW_BITS;
@@ -106,10 +96,18 @@ u32 ibs_sampler_progress(const struct ibs_sampler *s, u64 ctl)
 	return count < start ? span : min(count - start, span);
 }
 
+/* The ops of this interval that have passed, by @ctl. Changes nothing and needs no hold. */
+u32 ibs_sampler_progress(const struct ibs_sampler *s, u64 ctl)
+{
+	if (ibs_ctl_valid(s->unit, ctl))
+		return ibs_sampler_span(s, s->unit);
+	return max(s->progress, ibs_progress(s, s->unit, ctl));
+}
+
 /* Bring @s->progress and @s->phase up to @ctl, which has no record. */
 void ibs_sampler_note(struct ibs_sampler *s, u64 ctl)
 {
-	u32 progress = ibs_sampler_progress(s, ctl), count = ibs_ctl_count(s->unit, ctl);
+	u32 progress = ibs_progress(s, s->unit, ctl), count = ibs_ctl_count(s->unit, ctl);
 
 	s->progress = max(s->progress, progress);
 	s->phase.interval = s->interval;

@@ -41,8 +41,7 @@ static const struct ibs_msrs {
 /* The mean of the four bits that a fetch count hides, and that RandEn sets */
 #define IBS_FETCH_LOW_BITS	(IBS_PERIOD_STEP / 2)
 
-void ibs_sampler_configure(struct ibs_sampler *s, u64 mode, u8 ctl2, u32 interval);
-void ibs_sampler_encode(const struct ibs_setup *setup, enum ibs_unit unit, u64 *mode, u8 *ctl2);
+void ibs_sampler_configure(struct ibs_sampler *s, const struct ibs_setup *setup, u32 interval);
 void ibs_sampler_arm(struct ibs_sampler *s);
 u64 ibs_sampler_freeze(struct ibs_sampler *s);
 void ibs_sampler_off(struct ibs_sampler *s, u64 ctl);
@@ -91,59 +90,70 @@ static __always_inline void ibs_sampler_take(struct ibs_sampler *s, enum ibs_uni
 	s->progress = 0;
 	s->stats.taken++;
 
-	memset(s->regs, 0, unit == IBS_OP ? sizeof(s->regs) : AMD_IBS_FETCH_NR_REGS * sizeof(u64));
 	s->regs[IBS_POS_CTL] = ctl;
-	s->read = IBS_REG(IBS_POS_CTL);
+
+	/* The registers that a sample may leave undefined, besides its address. */
+	if (unit == IBS_OP) {
+		s->regs[AMD_IBS_OP_DATA2] = 0;
+		s->regs[AMD_IBS_OP_LINADDR] = 0;
+		s->regs[AMD_IBS_OP_PHYSADDR] = 0;
+		s->regs[AMD_IBS_OP_BRTARGET] = 0;
+	} else {
+		s->regs[AMD_IBS_FETCH_PHYSADDR] = 0;
+		s->regs[AMD_IBS_FETCH_EXTD] = 0;
+	}
 }
 
-static __always_inline void ibs_read_regs(struct ibs_sampler *s, enum ibs_unit unit,
-					  unsigned long positions)
-{
-	unsigned int pos;
-
-	for_each_set_bit(pos, &positions, IBS_MAX_REGS)
-		s->regs[pos] = ibs_read_reg(unit, pos);
-}
-
-/* Read the register at constant position @pos, unless an earlier owner had it read. */
-static __always_inline void ibs_capture_one(struct ibs_sampler *s, enum ibs_unit unit,
+/*
+ * A record is read in steps, as its owners need it. In the functions below,
+ * *@seen has the positions that are up to date.
+ */
+static __always_inline void ibs_capture_one(struct ibs_sampler *s, enum ibs_unit unit, u32 *seen,
 					    unsigned int pos)
 {
-	if (!(s->read & IBS_REG(pos))) {
-		s->read |= IBS_REG(pos);
+	if (!(*seen & IBS_REG(pos))) {
+		*seen |= IBS_REG(pos);
 		s->regs[pos] = ibs_read_reg(unit, pos);
 	}
 }
 
-/* Add the instruction address to the record. Return whether it is valid. */
-static __always_inline bool ibs_capture_ip(struct ibs_sampler *s, enum ibs_unit unit)
+/* Add the instruction address to the record, as zero if it is invalid. */
+static __always_inline void ibs_capture_ip(struct ibs_sampler *s, enum ibs_unit unit, u32 *seen)
 {
 	if (unit == IBS_OP && (ibs_cpu.caps & AMD_IBS_CAP_RIP_INVALID)) {
-		ibs_capture_one(s, unit, AMD_IBS_OP_DATA);
-		if (unlikely(!ibs_op_rip_valid(&ibs_cpu, s->regs)))
-			return false;
+		ibs_capture_one(s, unit, seen, AMD_IBS_OP_DATA);
+		if (unlikely(!ibs_op_rip_valid(&ibs_cpu, s->regs))) {
+			*seen |= IBS_REG(IBS_POS_IP);
+			s->regs[IBS_POS_IP] = 0;
+			return;
+		}
 	}
 
-	ibs_capture_one(s, unit, IBS_POS_IP);
-	return true;
+	ibs_capture_one(s, unit, seen, IBS_POS_IP);
 }
 
 /* Add to the record those positions in @want that the sample defines. The rest stay zero. */
-static __always_inline void ibs_capture(struct ibs_sampler *s, enum ibs_unit unit, u32 want)
+static __always_inline void ibs_capture(struct ibs_sampler *s, enum ibs_unit unit, u32 *seen,
+					u32 want)
 {
+	unsigned long positions;
+	unsigned int pos;
+
 	/* These two say which of the others are worth a read. */
 	if (unit == IBS_OP && (want & IBS_REG(AMD_IBS_OP_DATA)))
-		ibs_capture_one(s, unit, AMD_IBS_OP_DATA);
+		ibs_capture_one(s, unit, seen, AMD_IBS_OP_DATA);
 	if (unit == IBS_OP && (want & IBS_REG(AMD_IBS_OP_DATA3)))
-		ibs_capture_one(s, unit, AMD_IBS_OP_DATA3);
+		ibs_capture_one(s, unit, seen, AMD_IBS_OP_DATA3);
 
-	want &= ~s->read;
-	if (!want)
+	positions = want & ~*seen;
+	if (!positions)
 		return;
 
-	s->read |= want;
-	ibs_read_regs(s, unit, want & (unit == IBS_OP ? ibs_op_defined(&ibs_cpu, s->regs) :
-							ibs_fetch_defined(&ibs_cpu, s->regs)));
+	*seen |= want;
+	positions &= unit == IBS_OP ? ibs_op_defined(&ibs_cpu, s->regs) :
+				      ibs_fetch_defined(&ibs_cpu, s->regs);
+	for_each_set_bit(pos, &positions, BITS_PER_LONG)
+		s->regs[pos] = ibs_read_reg(unit, pos);
 }
 
 /* From OFF or FULL, start counting with @ctl. */
@@ -151,7 +161,6 @@ static __always_inline void ibs_sampler_load(struct ibs_sampler *s, enum ibs_uni
 					     bool full)
 {
 	const struct ibs_msrs *msrs = &ibs_msrs[unit];
-	bool has_dis = ibs_cpu.caps & AMD_IBS_CAP_CTL2_DIS;
 
 	/* Before the hardware can take a record, or its NMI would not look. */
 	WRITE_ONCE(s->state, IBS_ARMED);
@@ -161,12 +170,16 @@ static __always_inline void ibs_sampler_load(struct ibs_sampler *s, enum ibs_uni
 	if (unit == IBS_FETCH && full && (ibs_cpu.quirks & IBS_FETCH_LOADS_ON_EDGE))
 		wrmsrq(msrs->reg[IBS_POS_CTL], ctl & ~msrs->enable);
 
+	if (!(ibs_cpu.caps & AMD_IBS_CAP_CTL2_DIS)) {
+		wrmsrq(msrs->reg[IBS_POS_CTL], ctl);
+		return;
+	}
+
 	/* It is unconfirmed that CTL2 parts restart without an edge on Dis. */
-	if (has_dis && full)
+	if (full)
 		wrmsrq(msrs->ctl2, IBS_CTL2_DIS);
 	wrmsrq(msrs->reg[IBS_POS_CTL], ctl);
-	if (has_dis)
-		wrmsrq(msrs->ctl2, s->ctl2);
+	wrmsrq(msrs->ctl2, s->ctl2);
 }
 
 /* From FULL, start a whole interval. */

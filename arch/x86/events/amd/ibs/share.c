@@ -13,10 +13,19 @@
 
 #include "sampler.h"
 
-void ibs_hold(struct ibs_sampler *s)
+/* The work that an outermost release has before it can let go. */
+static noinline void ibs_catch_up(struct ibs_sampler *s)
 {
-	WRITE_ONCE(s->held, s->held + 1);
-	barrier();
+	if (READ_ONCE(s->missed)) {
+		WRITE_ONCE(s->missed, false);
+		ibs_poll(s, 0);
+	}
+	ibs_settle(s);
+}
+
+static bool ibs_behind(const struct ibs_sampler *s)
+{
+	return READ_ONCE(s->missed) || READ_ONCE(s->replan);
 }
 
 void ibs_release(struct ibs_sampler *s)
@@ -27,17 +36,14 @@ void ibs_release(struct ibs_sampler *s)
 	}
 
 	for (;;) {
-		if (READ_ONCE(s->missed)) {
-			WRITE_ONCE(s->missed, false);
-			ibs_poll(s, 0);
-		}
-		ibs_settle(s);
+		if (ibs_behind(s) || s->state == IBS_FULL)
+			ibs_catch_up(s);
 		s->releases++;
 
 		barrier();
 		WRITE_ONCE(s->held, 0);
 		/* An NMI from here on does its own work. One just before left it to us. */
-		if (likely(!READ_ONCE(s->missed) && !READ_ONCE(s->replan)))
+		if (likely(!ibs_behind(s)))
 			return;
 		ibs_hold(s);
 	}
@@ -89,31 +95,43 @@ void ibs_halt(struct ibs_sampler *s)
 	s->progress = 0;
 }
 
-/* Work out how the hardware must run for the active events, and halt it if it runs otherwise. */
+/* Run the hardware as @setup and @interval say, halting it first if it runs otherwise. */
+static __always_inline void ibs_adopt(struct ibs_sampler *s, const struct ibs_setup *setup,
+				      u32 interval)
+{
+	if (interval != s->interval || !ibs_setup_equal(setup, &s->setup)) {
+		ibs_halt(s);
+		ibs_sampler_configure(s, setup, interval);
+	}
+}
+
+static void ibs_set_followers(struct ibs_sampler *s, unsigned long active, unsigned long followers)
+{
+	s->followers = followers;
+	s->lone = active == BIT(0) && !followers;
+}
+
+static bool ibs_follows(const struct ibs_sampler *s, const struct ibs_event *ev)
+{
+	return ev->event->hw.last_period != s->interval;
+}
+
 static void ibs_plan(struct ibs_sampler *s, unsigned long active)
 {
-	struct ibs_setup setup = { .ctl = U64_MAX, .ctl2 = U8_MAX, .latency = U8_MAX };
+	struct ibs_setup setup = s->slots[__ffs(active)]->setup;
+	unsigned long followers = 0;
 	u32 interval = U32_MAX;
 	unsigned int slot;
-	u64 mode;
-	u8 ctl2;
 
 	for_each_set_bit(slot, &active, IBS_NR_SLOTS) {
 		ibs_setup_merge(&setup, &s->slots[slot]->setup);
 		interval = min(interval, s->slots[slot]->interval);
 	}
-	ibs_sampler_encode(&setup, s->unit, &mode, &ctl2);
+	ibs_adopt(s, &setup, interval);
 
-	if (mode != s->mode || ctl2 != s->ctl2 || interval != s->interval) {
-		ibs_halt(s);
-		ibs_sampler_configure(s, mode, ctl2, interval);
-	}
-
-	s->followers = 0;
-	for_each_set_bit(slot, &active, IBS_NR_SLOTS) {
-		if (s->slots[slot]->event->hw.last_period != interval)
-			s->followers |= BIT(slot);
-	}
+	for_each_set_bit(slot, &active, IBS_NR_SLOTS)
+		followers |= ibs_follows(s, s->slots[slot]) ? BIT(slot) : 0;
+	ibs_set_followers(s, active, followers);
 }
 
 /* Bring the hardware into line with the active events. For the outermost holder. */
@@ -162,37 +180,43 @@ unsigned long ibs_thin(struct ibs_sampler *s)
 	return owners;
 }
 
-static bool ibs_own_rate(const struct ibs_event *ev)
-{
-	return (ev->flags & IBS_EVENT_OWN_RATE) == IBS_EVENT_OWN_RATE;
-}
-
 /* The perf core may start an event that is started, and stop one that is stopped. */
 void ibs_start(struct ibs_sampler *s, struct ibs_event *ev)
 {
 	struct hw_perf_event *hwc = &ev->event->hw;
+	unsigned long bit = BIT(hwc->idx);
+	bool first;
 
-	if (test_bit(hwc->idx, &s->active))
+	if (s->active & bit)
 		return;
 
 	ibs_hold(s);
-	ibs_poll(s, 0);
-	if (s->state == IBS_OFF && !s->active)
-		s->phase = ev->phase;
+	first = s->state == IBS_OFF && !s->active && s->held == 1;
+	if (!first)
+		ibs_poll(s, 0);
 
 	if (ibs_own_rate(ev)) {
 		ev->rate.stamp = local_clock();
 		hwc->sample_period = ibs_rate_period(&ev->rate, hwc->sample_period);
 	}
-	ibs_event_latch_period(ev);
+	if (hwc->sample_period != hwc->last_period || (ev->flags & IBS_EVENT_FREQ))
+		ibs_event_latch_period(ev);
 	ev->ops -= s->clock + s->progress;
 	hwc->state = 0;
 
-	/* Until the plan is made, a record must be earned like a follower's. */
-	s->followers |= BIT(hwc->idx);
-	barrier();
-	__set_bit(hwc->idx, &s->active);
-	WRITE_ONCE(s->replan, true);
+	/* Every context switch of a task that is profiled alone comes this way. */
+	if (first) {
+		s->phase = ev->phase;
+		ibs_adopt(s, &ev->setup, ev->interval);
+		ibs_set_followers(s, bit, ibs_follows(s, ev) ? bit : 0);
+		WRITE_ONCE(s->active, bit);
+		ibs_sampler_arm(s);
+	} else {
+		/* Until the plan is made, it earns a record as a follower does. */
+		ibs_set_followers(s, 0, s->followers | bit);
+		__set_bit(hwc->idx, &s->active);
+		WRITE_ONCE(s->replan, true);
+	}
 	ibs_release(s);
 }
 
@@ -200,7 +224,7 @@ void ibs_stop(struct ibs_sampler *s, struct ibs_event *ev)
 {
 	struct hw_perf_event *hwc = &ev->event->hw;
 
-	if (!test_bit(hwc->idx, &s->active))
+	if (!(s->active & BIT(hwc->idx)))
 		return;
 
 	ibs_hold(s);
@@ -218,32 +242,18 @@ void ibs_stop(struct ibs_sampler *s, struct ibs_event *ev)
 			ibs_rate_elapse(&ev->rate, ev->event->attr.sample_freq, local_clock());
 
 		hwc->state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
-		WRITE_ONCE(s->replan, true);
+		if (s->active || s->state != IBS_OFF || s->held > 1)
+			WRITE_ONCE(s->replan, true);
 	}
 	ibs_release(s);
 }
 
-/* Follow the period of @ev, which is in frequency mode and has just been shown a record. */
-void ibs_retune(struct ibs_sampler *s, struct ibs_event *ev, bool kept)
+/* Take up the new period of @ev, which is in frequency mode. The sampler is FULL. */
+void ibs_retune(struct ibs_sampler *s, struct ibs_event *ev)
 {
-	struct perf_event *event = ev->event;
-	struct hw_perf_event *hwc = &event->hw;
-	u64 before = hwc->last_period;
-
-	if (ibs_own_rate(ev)) {
-		ibs_rate_record(&ev->rate, before, kept);
-		/* The core has just read the clock, to account for the interrupt. */
-		ibs_rate_elapse(&ev->rate, event->attr.sample_freq,
-				hwc->freq_time_stamp ?: local_clock());
-		hwc->sample_period = ibs_rate_period(&ev->rate, before);
-	}
-
 	ibs_event_latch_period(ev);
-	if (hwc->last_period == before)
-		return;
 
-	/* A lone pacer changes its period with nearly every sample; spare it the plan. */
-	if (s->active == BIT(hwc->idx) && !s->followers && ev->interval == hwc->last_period)
+	if (s->lone && ev->interval == ev->event->hw.last_period)
 		ibs_sampler_set_interval(s, ev->interval);
 	else
 		s->replan = true;

@@ -39,6 +39,18 @@ static void ibs_watch(struct ibs_sampler *s, unsigned long *suspect)
 	ibs_release(s);
 }
 
+static void ibs_refresh_user_pages(struct ibs_sampler *s)
+{
+	unsigned int slot;
+
+	for_each_set_bit(slot, &s->used, IBS_NR_SLOTS) {
+		struct perf_event *event = s->slots[slot]->event;
+
+		event->pmu->read(event);
+		perf_event_update_userpage(event);
+	}
+}
+
 static void ibs_watchdog_fn(struct timer_list *timer)
 {
 	struct ibs_watchdog *dog = container_of(timer, struct ibs_watchdog, timer);
@@ -53,6 +65,7 @@ static void ibs_watchdog_fn(struct timer_list *timer)
 
 		needed = true;
 		ibs_watch(s, &dog->suspect[unit]);
+		ibs_refresh_user_pages(s);
 		if (dog->suspect[unit])
 			delay = 1;
 	}
