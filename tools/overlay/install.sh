@@ -9,7 +9,7 @@
 tree=${1:-}
 series=$(kernel_series "$tree")
 make_scratch
-stage_overlay "$SCRATCH"
+stage_overlay "$SCRATCH" "$series"
 hooks "$series" | stage_patches "$SCRATCH" "$tree"
 commit_stage "$SCRATCH" "$tree"
 echo "Installed into $tree (Linux $series). The option is CONFIG_PERF_EVENTS_AMD_IBS."

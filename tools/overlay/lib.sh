@@ -38,16 +38,18 @@ hooks() {
 
 # stage_files STAGE PATH...: copy parts of the checkout, less build products.
 stage_files() {
-	local stage=$1
+	local stage
 
+	stage=$(realpath "$1")
 	shift
 	(cd "$TOP" && rsync -rLpR --chmod=go=rX --ignore-missing-args \
 		--filter=':- .gitignore' --exclude='*.o' --exclude='*~' "$@" "$stage")
 }
 
-# stage_overlay STAGE: every file of ours that belongs in a kernel tree.
+# stage_overlay STAGE SERIES: every file of ours that belongs in that kernel's tree.
 stage_overlay() {
 	stage_files "$1" arch include Documentation tools/ibs tools/testing/selftests/amd_ibs
+	[[ $2 == 6.12 ]] || find "$1/arch" -name '*compat.h' -delete
 }
 
 # original TREE PATH: where PATH's content from before the overlay is, if any.

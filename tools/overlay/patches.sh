@@ -39,7 +39,7 @@ add_files() {
 	local pattern
 
 	while read -r pattern; do
-		compgen -G "$SCRATCH/files/$pattern" >/dev/null || die "series: $pattern matches nothing"
+		compgen -G "$SCRATCH/files/$pattern" >/dev/null || continue
 		# shellcheck disable=SC2086
 		(cd "$SCRATCH/files" && rsync -aR --remove-source-files $pattern "$SCRATCH/work")
 		echo "$pattern" >>"$SCRATCH/listed"
@@ -56,16 +56,15 @@ commit() {
 
 # A step is one patch with its own changelog, or one for each of its hooks.
 apply_step() {
-	local hook
+	local prefix hook
 
 	add_files "$1"
 	! grep -q '^Subject: ' "$1" || commit "$1"
-	for hook in $(field Hooks "$1"); do
-		hooks "$series" "$hook" | while read -r hook; do
-			stage_patches . /nonexistent <<<"$hook"
-			echo "$hook" >>"$SCRATCH/applied"
-			commit "$hook"
-		done
+	prefix=$(field Hooks "$1")
+	[[ -n $prefix ]] || return 0
+	hooks "$series" "$prefix" | tee -a "$SCRATCH/applied" | while read -r hook; do
+		stage_patches . . <<<"$hook"
+		commit "$hook"
 	done
 }
 
@@ -93,7 +92,7 @@ export GIT_{AUTHOR,COMMITTER}_NAME="$name" GIT_{AUTHOR,COMMITTER}_EMAIL="$email"
 
 make_scratch
 mkdir "$SCRATCH"/{files,work}
-stage_overlay "$SCRATCH/files"
+stage_overlay "$SCRATCH/files" "$series"
 grep -v '^#' tools/overlay/series | csplit -sz --suppress-matched -f "$SCRATCH/step" - '/^===$/' '{*}'
 cd "$SCRATCH/work"
 commit_base

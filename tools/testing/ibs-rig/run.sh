@@ -60,6 +60,7 @@ share() {
 describe_job() {
 	rm -rf "$ctl"
 	mkdir "$ctl"
+	export_dir job "$ctl"
 	export_dir out "$OUT"
 	share usr /usr
 	share alternatives /etc/alternatives

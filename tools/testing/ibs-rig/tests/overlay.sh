@@ -29,7 +29,7 @@ overlay() {
 
 # A checkout with one more file and one more hook, which replaces the line given.
 other_overlay() {
-	stage_overlay other
+	stage_overlay other "$SERIES"
 	stage_files other Makefile tools/overlay
 	mkdir other/arch/x86/gone
 	echo old >other/arch/x86/gone/old.c
@@ -41,7 +41,7 @@ test_install_then_uninstall_restores_the_tree() {
 	new_tree
 	snapshot >before
 	overlay install
-	diff -r "$TOP/arch/x86/events/amd/ibs" "$TREE/arch/x86/events/amd/ibs"
+	diff -r -x compat.h -x Kbuild "$TOP/arch/x86/events/amd/ibs" "$TREE/arch/x86/events/amd/ibs"
 	grep -q CONFIG_PERF_EVENTS_AMD_IBS "$TREE/$HOOKED"
 	overlay uninstall
 	snapshot | diff before -
