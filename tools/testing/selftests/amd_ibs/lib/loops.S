@@ -41,6 +41,21 @@ share share0_loop, 1
 share share1_loop, 2
 share share2_loop, 4
 
+/* Each push is one byte long, so RIP tells how far RSP is below RSI. */
+loop_begin push_loop
+	.rept	PUSHES
+	push	%rdi
+	.cfi_adjust_cfa_offset 8
+	.endr
+	mov	%rsi, %rsp
+	.cfi_adjust_cfa_offset -8 * PUSHES
+loop_end push_loop
+
+	.globl	push_loop_entry
+push_loop_entry:
+	mov	%rsp, %rsi
+	jmp	push_loop
+
 loop_begin mixed_loop
 	mov	%rdi, %rax
 	shl	$12, %rax

@@ -14,6 +14,7 @@
 #define ALL_PAGES	1024
 
 #define MIXED_LOOP_OPS	23
+#define PUSHES		29
 
 #ifndef __ASSEMBLER__
 void spin_loop(unsigned long count);
@@ -21,9 +22,10 @@ void share0_loop(unsigned long count, const void *data);
 void share1_loop(unsigned long count, const void *data);
 void share2_loop(unsigned long count, const void *data);
 void mixed_loop(unsigned long count, const void *data);
+void push_loop_entry(unsigned long count);
 
 extern const char spin_loop_end[], share0_loop_end[], share1_loop_end[], share2_loop_end[],
-		  mixed_loop_end[];
+		  mixed_loop_end[], push_loop[], push_loop_end[];
 #endif
 
 #endif

@@ -27,7 +27,7 @@ void work_spin(__u64 ops)
 
 void work_shares(__u64 ops)
 {
-	for (__u64 round = 0; round < ops / 1600; round++) {
+	for (__u64 round = 0; round < ops / ROUND_OPS; round++) {
 		share0_loop(140, share_of_ops);
 		share1_loop(40, share_of_ops);
 		share2_loop(20, share_of_ops);

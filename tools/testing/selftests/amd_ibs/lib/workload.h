@@ -23,10 +23,11 @@ void work_spin(__u64 ops);
 extern const struct range spin_code;
 
 /*
- * Three loops in turn, 1600 instructions a round. They run 70%, 20% and 10% of
+ * Three loops in turn, for ROUND_OPS a round. They run 70%, 20% and 10% of
  * the instructions; 1, 2 and 4 in 8 of theirs are loads, which all hit.
  */
-#define SHARES 3
+#define SHARES		3
+#define ROUND_OPS	1600
 void work_shares(__u64 ops);
 extern const struct range share_code[SHARES];
 extern const double share_of_ops[SHARES], share_of_loads[SHARES];

@@ -1,0 +1,361 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The exclude_* flags, and what must never reach an opener without privilege. */
+#include <asm/perf_regs.h>
+
+#include "common.h"
+
+/* All but the data segment registers, which a 64-bit kernel does not save. */
+#define ALL_REGS	0xff0fffULL
+#define CS		PERF_REG_X86_CS
+
+FIXTURE(exclude) {
+	struct perf_event_attr attr;
+};
+
+FIXTURE_VARIANT(exclude) {
+	const char *spec;
+	enum model_sampler sampler;
+};
+
+FIXTURE_VARIANT_ADD(exclude, op) { "ibs_op//", MODEL_OP };
+FIXTURE_VARIANT_ADD(exclude, op_swfilt) { "ibs_op/swfilt/", MODEL_OP };
+FIXTURE_VARIANT_ADD(exclude, fetch) { "ibs_fetch//", MODEL_FETCH };
+
+/* The NMI usually lands at the other privilege level, among stale registers. */
+FIXTURE_SETUP(exclude)
+{
+	model_reset();
+	model_set_skid(0, 600);
+	model_set(MODEL_KNOB_STALE_MARKER, 1);
+	model_set(MODEL_KNOB_RIP_INVALID_RATE, MODEL_ALWAYS / 16);
+	model_set(MODEL_KNOB_ADDR_INVALID_RATE, MODEL_ALWAYS / 8);
+	self->attr = ATTR(variant->spec, PERF_SAMPLE_IP);
+	if (variant->sampler == MODEL_FETCH)
+		self->attr.sample_period /= 2;
+}
+
+FIXTURE_TEARDOWN(exclude)
+{
+	model_reset();
+}
+
+TEST_F(exclude, every_flag_is_accepted)
+{
+	struct event ev;
+
+	self->attr.exclude_kernel = 1;
+	self->attr.exclude_hv = 1;
+	self->attr.exclude_idle = 1;
+	self->attr.exclude_guest = 1;
+	ev = open_self(self->attr);
+	run(&ev, work_spin, 200);
+	EXPECT_GT(samples_in(&ev, spin_code), 10);
+	event_close(&ev);
+
+	self->attr.exclude_guest = 0;
+	self->attr.exclude_host = 1;
+	ev = open_self(self->attr);
+	run(&ev, work_spin, 200);
+	EXPECT_EQ(0, ev.nr);
+}
+
+static void expect_only(struct __test_metadata *_metadata, struct event *ev, size_t nr,
+			enum model_sampler sampler)
+{
+	struct truth truth;
+
+	truth_start();
+	run_group(ev, nr, work_syscalls, 600);
+	truth = truth_stop(sampler);
+
+	for (; nr--; ev++) {
+		bool kernel = ev->attr.exclude_user;
+
+		EXPECT_GT(ev->nr, 10);
+		for_each_sample(ev) {
+			ASSERT_EQ(kernel, is_kernel_address(s->ip));
+			ASSERT_EQ(kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER,
+				  sample_mode(s));
+		}
+		if (model_present())
+			EXPECT_NE(NULL, truth_match(&truth, ev, NULL, 0));
+	}
+}
+
+TEST_F(exclude, kernel)
+{
+	struct model_counters then = model_counters(MODEL_ALL_CPUS);
+	struct event ev;
+
+	self->attr.exclude_kernel = 1;
+	ev = open_self(self->attr);
+	expect_only(_metadata, &ev, 1, variant->sampler);
+
+	/* Where the hardware can drop kernel samples, they cost no NMI. */
+	if (model_present() && has_cap(AMD_IBS_CAP_BIT63))
+		EXPECT_GT(model_counters_since(MODEL_ALL_CPUS, &then)
+			  .sampler[variant->sampler].rejected, 10);
+}
+
+TEST_F(exclude, user)
+{
+	struct event ev;
+
+	self->attr.exclude_user = 1;
+	self->attr.exclude_kernel = 0;
+	if (!may_see_kernel()) {
+		EXPECT_EQ(EACCES, event_errno(&self->attr));
+		return;
+	}
+	ev = open_self(self->attr);
+	expect_only(_metadata, &ev, 1, variant->sampler);
+}
+
+TEST_F(exclude, user_and_kernel_side_by_side)
+{
+	struct event evs[2];
+
+	REQUIRE(may_see_kernel(), "the right to sample the kernel");
+	self->attr.exclude_kernel = 1;
+	evs[0] = open_self(self->attr);
+	self->attr.exclude_kernel = 0;
+	self->attr.exclude_user = 1;
+	evs[1] = open_member(self->attr, &evs[0]);
+	expect_only(_metadata, evs, 2, variant->sampler);
+}
+
+static void work_naps(__u64 ops)
+{
+	for (__u64 i = 0; i < ops / 4000; i++)
+		usleep(200);
+}
+
+static size_t idle_samples(const struct event *ev)
+{
+	size_t nr = 0;
+
+	for_each_sample(ev)
+		nr += !s->pid;
+	return nr;
+}
+
+TEST_F(exclude, idle)
+{
+	int cpu = pin_to_cpu(-1);
+	struct event evs[2];
+
+	REQUIRE_ROOT();
+	self->attr.sample_type |= PERF_SAMPLE_TID;
+	evs[0] = event_open(&self->attr, -1, cpu);
+	self->attr.exclude_idle = 1;
+	evs[1] = event_open(&self->attr, -1, cpu);
+	events_run(evs, 2, work_naps, 600000);
+
+	EXPECT_GT(idle_samples(&evs[0]), 0);
+	EXPECT_EQ(0, idle_samples(&evs[1]));
+	EXPECT_TRUE(count_within(evs[1].nr, evs[0].nr - idle_samples(&evs[0]), 5));
+}
+
+/* Small negative numbers are errnos and PERF_CONTEXT_* markers. */
+static void expect_user_words(struct __test_metadata *_metadata, const char *what,
+			      const __u64 *words, size_t nr)
+{
+	for (size_t i = 0; i < nr; i++) {
+		ASSERT_FALSE(words[i] >> 56 == 0xff && words[i] < -4096ULL)
+			TH_LOG("word %zu of the %s is %#llx", i, what, words[i]);
+	}
+}
+
+static void expect_user_regs(struct __test_metadata *_metadata, const struct sample_regs *r)
+{
+	if (!r->regs)
+		return;
+	ASSERT_EQ(3, r->regs[CS] & 3);
+	expect_user_words(_metadata, "registers", r->regs, __builtin_popcountll(ALL_REGS));
+}
+
+static void expect_no_leak(struct __test_metadata *_metadata, const struct sample *s, bool op)
+{
+	__u64 addresses[] = {
+		s->ip, s->addr, s->raw[1], op ? s->raw[AMD_IBS_OP_LINADDR] : 0,
+		s->raw_size / 8 > AMD_IBS_OP_BRTARGET ? s->raw[AMD_IBS_OP_BRTARGET] : 0,
+	};
+
+	ASSERT_EQ(PERF_RECORD_MISC_USER, sample_mode(s));
+	expect_user_words(_metadata, "addresses", addresses, ARRAY_SIZE(addresses));
+	ASSERT_EQ(0, s->raw[op ? AMD_IBS_OP_PHYSADDR : AMD_IBS_FETCH_PHYSADDR]);
+	expect_user_words(_metadata, "call chain", s->frames, s->nr_frames);
+	for (__u64 i = 0; i < s->nr_frames; i++)
+		ASSERT_NE(PERF_CONTEXT_KERNEL, s->frames[i]);
+	expect_user_regs(_metadata, &s->user);
+	expect_user_regs(_metadata, &s->intr);
+}
+
+static void work_calls_and_memory(__u64 ops)
+{
+	for (__u64 i = 0; i < ops / 400; i++) {
+		getppid();
+		work_mixed(50);
+	}
+	work_mixed(0);
+}
+
+/* Root's event makes the driver read everything that the user must not get. */
+TEST_F(exclude, nothing_of_the_kernel_reaches_a_user)
+{
+	static const __u64 extras[] = {
+		0, PERF_SAMPLE_REGS_USER, PERF_SAMPLE_REGS_USER | PERF_SAMPLE_REGS_INTR
+	};
+	struct perf_event_attr attr = self->attr;
+
+	attr.sample_type = SAMPLE_MEM | PERF_SAMPLE_RAW | PERF_SAMPLE_CALLCHAIN;
+	if (!geteuid()) {
+		struct event root = open_self(attr);
+
+		event_enable(&root);
+	}
+	become_user();
+	REQUIRE(!may_see_kernel(), "perf_event_paranoid=2");
+	attr.exclude_kernel = 1;
+	attr.exclude_callchain_kernel = 1;
+
+	for (size_t i = 0; i < ARRAY_SIZE(extras); i++) {
+		struct event ev;
+
+		attr.sample_type |= extras[i];
+		attr.sample_regs_user = extras[i] & PERF_SAMPLE_REGS_USER ? ALL_REGS : 0;
+		attr.sample_regs_intr = extras[i] & PERF_SAMPLE_REGS_INTR ? ALL_REGS : 0;
+		/* Some kernels keep these from ordinary users altogether. */
+		if (attr.sample_regs_intr && event_errno(&attr) == EACCES)
+			continue;
+		ev = open_self(attr);
+		run(&ev, work_calls_and_memory, 800);
+		EXPECT_GT(ev.nr, 20);
+		for_each_sample(&ev)
+			expect_no_leak(_metadata, s, variant->sampler == MODEL_OP);
+		event_close(&ev);
+	}
+
+	attr.sample_type = PERF_SAMPLE_PHYS_ADDR;
+	attr.sample_regs_user = 0;
+	attr.sample_regs_intr = 0;
+	EXPECT_EQ(EACCES, event_errno(&attr));
+}
+
+TEST_F(exclude, kernel_frames_go_with_the_kernel)
+{
+	struct event ev;
+
+	self->attr.exclude_kernel = 1;
+	self->attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
+	ev = open_self(self->attr);
+	run(&ev, work_syscalls, 400);
+	EXPECT_GT(ev.nr, 10);
+	for_each_sample(&ev)
+		expect_user_words(_metadata, "call chain", s->frames, s->nr_frames);
+}
+
+static void yield_between(void (*work)(__u64 ops), __u64 ops)
+{
+	for (__u64 i = 0; i < ops / 1000; i++) {
+		work(1000);
+		sched_yield();
+	}
+}
+
+static void work_other_task(__u64 ops)
+{
+	yield_between(work_mixed, ops);
+}
+
+static void work_beside_another_task(__u64 ops)
+{
+	pid_t other;
+
+	work_mixed(0);
+	other = spawn(work_other_task, ops);
+	yield_between(work_spin, ops);
+	reap(other);
+}
+
+/* A CPU-wide event keeps the sampler running, and its NMIs cross switches. */
+TEST_F(exclude, nothing_of_another_task_reaches_a_user)
+{
+	int cpu = pin_to_cpu(-1);
+	struct event wide, ev;
+
+	REQUIRE_ROOT();
+	model_set_skid(0, 5000);
+	self->attr.sample_type = SAMPLE_MEM | PERF_SAMPLE_TID | PERF_SAMPLE_RAW;
+	wide = event_open(&self->attr, -1, cpu);
+	event_enable(&wide);
+	become_user();
+	self->attr.exclude_kernel = 1;
+	ev = open_self(self->attr);
+	run(&ev, work_beside_another_task, 400);
+
+	event_drain(&wide);
+	EXPECT_GT(samples_in(&wide, mixed_code), 10);
+	EXPECT_GT(samples_in(&ev, spin_code), 10);
+	EXPECT_EQ(0, samples_in(&ev, mixed_code));
+	for_each_sample(&ev) {
+		ASSERT_EQ(getpid(), s->tid);
+		for (unsigned int reg = 0; reg < s->raw_size / 8; reg++) {
+			ASSERT_FALSE(in_range(mixed_data, s->raw[reg]) ||
+				     in_range(mixed_code, s->raw[reg]));
+		}
+	}
+}
+
+/* Only the kernel can touch its memory, but a system call is a branch into it. */
+TEST(a_user_op_loses_its_kernel_target_and_is_kept)
+{
+	struct event ev = open_self(ATTR("ibs_op//u", PERF_SAMPLE_IP | PERF_SAMPLE_RAW));
+	const struct model_sample **pairs;
+	size_t into_kernel = 0;
+	struct truth truth;
+
+	REQUIRE_MODEL();
+	REQUIRE(has_cap(AMD_IBS_CAP_BR_TARGET), "branch targets");
+	truth_start();
+	run(&ev, work_calls_and_memory, 2500);
+	truth = truth_stop(MODEL_OP);
+	pairs = truth_match(&truth, &ev, NULL, 0);
+	ASSERT_NE(NULL, pairs);
+	for (size_t i = 0; i < ev.nr; i++) {
+		if (!is_kernel_address(pairs[i]->target))
+			continue;
+		ASSERT_EQ(0, ev.samples[i].raw[AMD_IBS_OP_BRTARGET]);
+		into_kernel++;
+	}
+	EXPECT_GT(into_kernel, 0);
+}
+
+static void work_in_a_users_child(__u64 ops)
+{
+	become_user();
+	reap(spawn(work_mixed, ops));
+}
+
+static void work_after_dropping_privilege(__u64 ops)
+{
+	work_mixed(0);
+	reap(spawn(work_in_a_users_child, ops));
+}
+
+TEST(rights_are_the_openers_also_when_inherited)
+{
+	struct perf_event_attr attr = ATTR("ibs_op//", PERF_SAMPLE_IP | PERF_SAMPLE_RAW);
+	size_t physical = 0;
+	struct event ev;
+
+	REQUIRE_ROOT();
+	attr.inherit = 1;
+	ev = event_open(&attr, 0, pin_to_cpu(-1));
+	run(&ev, work_after_dropping_privilege, 200);
+	for_each_sample(&ev)
+		physical += in_range(mixed_code, s->ip) && s->raw[AMD_IBS_OP_PHYSADDR];
+	EXPECT_GT(physical, 10);
+}
+
+TEST_HARNESS_MAIN
