@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Take in what perf makes of the recording, and put its failures into one line. */
 
+#include <fcntl.h>
 #include <linux/perf_event.h>
 #include <stdlib.h>
 #include <string.h>
@@ -30,6 +31,7 @@ static const struct {
 } diagnoses[] = {
 	{ "incompatible file format",
 	  "is not a perf recording, is truncated, or needs a newer perf" },
+	{ "/data: No such file",		"is a directory without a recording" },
 	{ "unexpected end of event stream",	TRUNCATED },
 	{ "data size field is 0",		TRUNCATED },
 	{ "not owned by current user",		"belongs to another user; --force reads it" },
@@ -121,20 +123,45 @@ static bool read_message(struct input *in)
 	return !in->ended;
 }
 
-/* The file's size, or -1 for a pipe or a directory. */
-static off_t check_path(const char *path)
+/* Refuse what perf would misname, and return the path to give it. */
+static const char *check_path(const char *path)
 {
 	struct stat st;
 
 	if (!strcmp(path, "-"))
-		return -1;
+		return path;
 	if (access(path, R_OK) || stat(path, &st))
 		die(EXIT_FAILURE, "cannot read %s: %m", path);
-	if (!S_ISREG(st.st_mode))
-		return -1;
-	if (!st.st_size)
+	if (S_ISREG(st.st_mode) && !st.st_size)
 		die(EXIT_FAILURE, "%s is empty", path);
-	return st.st_size;
+	/* perf 6.1 reads a pipe only as its standard input. */
+	return S_ISFIFO(st.st_mode) && freopen(path, "r", stdin) ? "-" : path;
+}
+
+/*
+ * A file ends in a table of sections, at @table, and those sections. Where they
+ * are cut off, perf 6.1 says nothing and describes its own machine instead.
+ */
+static bool is_cut_short(const char *path, __u64 table)
+{
+	struct { __u64 offset, size; } section;
+	__u64 table_end = table + 1;
+	bool cut = false;
+	struct stat st;
+	int fd;
+
+	if (!table || stat(path, &st) || !S_ISREG(st.st_mode))
+		return false;
+
+	fd = open(path, O_RDONLY);
+	for (__u64 at = table; at < table_end && !cut; at += sizeof(section)) {
+		cut = pread(fd, &section, sizeof(section), at) != sizeof(section) ||
+		      section.offset + section.size > (__u64)st.st_size;
+		if (at == table)
+			table_end = section.offset;
+	}
+	close(fd);
+	return cut;
 }
 
 static char *next_line(char **text)
@@ -147,14 +174,12 @@ static char *next_line(char **text)
 	return line;
 }
 
-static void check_outcome(struct input *in, int status, off_t size)
+static void check_outcome(struct input *in, int status)
 {
 	char *header = perf_text(in->perf.output), *errors = perf_text(in->perf.errors), *line;
-	off_t data_end = atoll(header_value(header, "\n# feat offset    : "));
 	const char *path = in->report->request->path;
 
-	/* The description of the CPU follows the samples. */
-	if (size >= 0 && size <= data_end)
+	if (is_cut_short(path, atoll(header_value(header, "\n# feat offset    : "))))
 		die(EXIT_FAILURE, "%s " TRUNCATED, path);
 	for (size_t i = 0; i < ARRAY_SIZE(diagnoses); i++)
 		if (strstr(errors, diagnoses[i].symptom))
@@ -176,13 +201,12 @@ static void check_outcome(struct input *in, int status, off_t size)
 
 void read_recording(struct report *report)
 {
-	off_t size = check_path(report->request->path);
 	struct input in = { .report = report };
 
-	perf_start(&in.perf, report->request);
+	perf_start(&in.perf, report->request, check_path(report->request->path));
 	while (read_message(&in))
 		;
 	if (in.progress_shown)
 		fputs("\r\033[K", stderr);
-	check_outcome(&in, perf_wait(&in.perf), size);
+	check_outcome(&in, perf_wait(&in.perf));
 }

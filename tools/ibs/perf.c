@@ -24,21 +24,40 @@ static long check(long result)
 	return result;
 }
 
-static char **perf_argv(const struct request *request, int wire)
+/* A path at which perf finds these bytes. */
+static char *pass_file(const char *data, size_t size)
 {
-	int filter = check(memfd_create("ibs-report.so", 0));
+	int fd = check(memfd_create("ibs-report", 0));
+
+	check(write(fd, data, size));
+	return format("/proc/self/fd/%d", fd);
+}
+
+/*
+ * perf 7.3 asks libdw for source lines, and with Debian 12's finds none in
+ * position-independent code. Only a configuration file, which would hide the
+ * user's own, makes it ask addr2line as 6.1 does.
+ */
+static void prefer_addr2line(void)
+{
+	static const char config[] = "[addr2line]\nstyle = addr2line\n";
+
+	if (access(format("%s/.perfconfig", getenv("HOME") ?: ""), F_OK))
+		setenv("PERF_CONFIG", pass_file(config, strlen(config)), 0);
+}
+
+static char **perf_argv(const struct request *request, const char *path, int wire)
+{
 	const char * const fixed[] = {
 		request->perf, "script", "--header", "--fields=event", "--no-itrace",
-		format("--input=%s", request->path),
-		format("--dlfilter=/proc/self/fd/%d", filter),
+		format("--input=%s", path),
+		format("--dlfilter=%s", pass_file(filter_start, filter_end - filter_start)),
 		format("--dlarg=%d", wire),
 		format("--dlarg=%d", request->sort_key),
 		request->force ? "--force" : "--no-force",
 	};
 	size_t extra = 0;
 	char **argv;
-
-	check(write(filter, filter_start, filter_end - filter_start));
 
 	while (request->perf_args[extra])
 		extra++;
@@ -47,7 +66,7 @@ static char **perf_argv(const struct request *request, int wire)
 	return argv;
 }
 
-void perf_start(struct perf *perf, const struct request *request)
+void perf_start(struct perf *perf, const struct request *request, const char *path)
 {
 	static char buffer[WIRE_BUFFER_BYTES];
 	posix_spawn_file_actions_t actions;
@@ -56,6 +75,8 @@ void perf_start(struct perf *perf, const struct request *request)
 	perf->output = check(memfd_create("perf-stdout", MFD_CLOEXEC));
 	perf->errors = check(memfd_create("perf-stderr", MFD_CLOEXEC));
 	check(pipe(ends));
+	if (request->sort_key == SORT_SRCLINE)
+		prefer_addr2line();
 	/* If whoever started us ignores it, perf's exit status would be lost. */
 	signal(SIGCHLD, SIG_DFL);
 
@@ -64,7 +85,7 @@ void perf_start(struct perf *perf, const struct request *request)
 	posix_spawn_file_actions_adddup2(&actions, perf->output, STDOUT_FILENO);
 	posix_spawn_file_actions_adddup2(&actions, perf->errors, STDERR_FILENO);
 	errno = posix_spawnp(&perf->pid, request->perf, &actions, NULL,
-			     perf_argv(request, ends[1]), environ);
+			     perf_argv(request, path, ends[1]), environ);
 	if (errno)
 		die(EXIT_FAILURE, "cannot run %s: %m; install perf, or name it with --perf",
 		    request->perf);

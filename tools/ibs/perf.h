@@ -19,7 +19,7 @@ struct perf {
 	int	errors;
 };
 
-void perf_start(struct perf *perf, const struct request *request);
+void perf_start(struct perf *perf, const struct request *request, const char *path);
 /* Returns the wait status. */
 int perf_wait(struct perf *perf);
 /* All that perf has so far written to @fd, as an allocated string. */

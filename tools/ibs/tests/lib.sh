@@ -50,3 +50,12 @@ agrees_with_dump() {
 	is "$1: perf report -D gives 15 totals or more" 1 $(($(wc -l <dump.totals) >= 15))
 	is "$1: they equal ours" "" "$(comm -23 dump.totals <(sort <<<"$ours"))"
 }
+
+# refuses NAME STATUS TEXT OPTION...: no report, and one line that has TEXT in it.
+refuses() {
+	local status=0
+
+	report "${@:4}" >out 2>err || status=$?
+	is "$1 is refused" "$2 0 1 $3" \
+		"$status $(wc -c <out) $(wc -l <err) $(grep -oFe "$3" err || cat err)"
+}
