@@ -167,7 +167,7 @@ static __always_inline void pebs_drain(struct pt_regs *iregs, struct perf_sample
 	struct perf_drain_slot slots[PEBS_DRAIN_SLOTS] __uninitialized;
 	struct cpu_hw_events *cpuc = this_cpu_ptr(&cpu_hw_events);
 	struct debug_store *ds = cpuc->ds;
-	struct x86_perf_regs perf_regs;
+	struct x86_perf_regs perf_regs __uninitialized;
 	struct pebs_drain d = {
 		.layout	= layout,
 		.cpuc	= cpuc,

@@ -20,7 +20,7 @@ struct drain_run {
 	struct kunit		*test;
 	u64			records[MAX_RECORDS];
 	unsigned int		nr_records;
-	unsigned int		reads;
+	long			cursor;
 	bool			may_have_stopped;
 	struct drain_told	told[SLOTS];
 	struct perf_drain_slot	slots[SLOTS];
@@ -37,8 +37,10 @@ static void *drain_next(void *ctx, void *rec)
 static u64 drain_owners(void *ctx, void *rec)
 {
 	struct drain_run *run = ctx;
+	long position = (u64 *)rec - run->records;
 
-	run->reads++;
+	KUNIT_EXPECT_GE_MSG(run->test, position, run->cursor, "there is only one pass");
+	run->cursor = position;
 	return *(u64 *)rec;
 }
 
@@ -111,7 +113,6 @@ static struct drain_told *drain(struct kunit *test, const struct perf_drain_ops 
 
 	served = perf_drain(ops, run, run->slots, run->records, enabled, exclusive);
 
-	KUNIT_EXPECT_EQ_MSG(test, run->reads, nr, "the buffer is read once");
 	for (int slot = 0; slot < SLOTS; slot++)
 		KUNIT_EXPECT_EQ(test, !!(served & BIT_ULL(slot)), !!run->told[slot].finished);
 	return run->told;
@@ -200,8 +201,10 @@ static void drain_test_random(struct kunit *test)
 		unsigned int nr = 1 + prandom_u32_state(&rnd) % MAX_RECORDS;
 		u64 enabled = ~random_slots(&rnd);
 
+		/* Half of the records continue a run. */
 		for (int i = 0; i < nr; i++)
-			records[i] = random_slots(&rnd);
+			records[i] = i && prandom_u32_state(&rnd) & 1 ? records[i - 1] :
+									random_slots(&rnd);
 		expect_rescan(test, &buffer_ops, records, nr, enabled, round & 1);
 		expect_rescan(test, &lone_ops, records, 1, enabled, false);
 	}
