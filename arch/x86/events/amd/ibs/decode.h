@@ -27,12 +27,21 @@ const u64 *ibs_redact(const struct ibs_cpu *cpu, enum ibs_unit unit, const u64 *
 
 /* These take a captured record, in which an undefined register is zero. */
 
+/* Privilege goes by the sampled address: the NMI comes later, and may interrupt the other mode. */
+static __always_inline u32 ibs_mode(const u64 *r)
+{
+	return kernel_ip(r[IBS_POS_IP]) ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;
+}
+
 /* Might ibs_redact() have something to do? */
 static __always_inline bool ibs_has_secret(enum ibs_unit unit, const u64 *r, unsigned int hide)
 {
-	return (hide & IBS_HIDE_PRIVILEGED) ||
-	       (unit == IBS_OP &&
-		(kernel_ip(r[AMD_IBS_OP_BRTARGET]) || kernel_ip(r[AMD_IBS_OP_LINADDR])));
+	if (!hide)
+		return false;
+	if (hide & IBS_HIDE_PRIVILEGED)
+		return true;
+	return unit == IBS_OP &&
+	       (kernel_ip(r[AMD_IBS_OP_BRTARGET]) || kernel_ip(r[AMD_IBS_OP_LINADDR]));
 }
 
 static __always_inline u64 ibs_addr(enum ibs_unit unit, const u64 *r)

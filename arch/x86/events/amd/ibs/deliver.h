@@ -14,6 +14,9 @@
 #include "output.h"
 #include "sampler.h"
 
+/* The records between two estimates of a period that holds still */
+#define IBS_FREQ_REST	3
+
 /**
  * struct ibs_delivery - one record on its way
  * @s: its sampler
@@ -34,56 +37,6 @@ struct ibs_delivery {
 
 u32 ibs_unusual_origin(const struct ibs_sampler *s);
 
-/*
- * Privilege comes from the sampled address. The NMI arrives later, and may
- * have interrupted the other mode.
- */
-static __always_inline u32 ibs_origin(const struct ibs_sampler *s)
-{
-	u64 ip = s->regs[IBS_POS_IP];
-
-	if (unlikely(!ip || (current->flags & (PF_VCPU | PF_IDLE))))
-		return ibs_unusual_origin(s);
-
-	return IBS_FROM_HOST | (kernel_ip(ip) ? IBS_FROM_KERNEL : IBS_FROM_USER);
-}
-
-/* Read no more registers than the verdict needs. Return the origin, or 0 to reject. */
-static __always_inline u32 ibs_judge(struct ibs_delivery *d, const struct ibs_filter *filter)
-{
-	u32 origin;
-
-	if (filter->regs) {
-		ibs_capture(d->s, d->unit, &d->seen, filter->regs);
-		if (!ibs_filter_match(filter, &ibs_cpu, d->unit, d->s->regs))
-			return 0;
-	}
-
-	ibs_capture_ip(d->s, d->unit, &d->seen);
-	origin = ibs_origin(d->s);
-	return origin & filter->exclude ? 0 : origin | d->origin;
-}
-
-/* Return whether the event must stop. */
-static __always_inline int ibs_keep(struct ibs_delivery *d, struct ibs_event *ev, u32 origin)
-{
-	struct ibs_sampler *s = d->s;
-	const u64 *r = s->regs;
-
-	if (ev->flags & IBS_EVENT_FILTERED) {
-		ev->matched += ev->event->hw.last_period;
-		ev->matched_at = ibs_event_ops(s, ev, 0);
-	}
-
-	if (ev->sample_regs) {
-		ibs_capture(s, d->unit, &d->seen, ev->sample_regs);
-		if (ev->hide && ibs_has_secret(d->unit, r, ev->hide))
-			r = ibs_redact(&ibs_cpu, d->unit, r, ev->hide, s->redacted);
-	}
-
-	return ibs_output(s, d->unit, ev, r, origin, d->regs);
-}
-
 /* A change of under 1% is not worth the work, and frequency mode makes one with each sample. */
 static __always_inline bool ibs_period_moved(const struct hw_perf_event *hwc)
 {
@@ -92,40 +45,96 @@ static __always_inline bool ibs_period_moved(const struct hw_perf_event *hwc)
 	return hwc->sample_period - hwc->last_period + slack > 2 * slack;
 }
 
+/* The core's frequency estimator passes over a gap as long as this makes it. */
+static __always_inline void ibs_hide_from_estimator(struct ibs_event *ev)
+{
+	ev->event->hw.freq_time_stamp = 0;
+}
+
+/* A busy CPU's period hardly moves. Once it holds still, estimate it less often. */
+static __always_inline void ibs_follow_freq(struct ibs_sampler *s, struct ibs_event *ev, bool kept)
+{
+	struct hw_perf_event *hwc;
+
+	if (!(ev->flags & IBS_EVENT_FREQ))
+		return;
+
+	hwc = &ev->event->hw;
+	if (ev->flags & IBS_EVENT_FILTERED)
+		ibs_rate_record(&ev->rate, hwc->last_period, kept);
+
+	if (ev->resting) {
+		if (--ev->resting)
+			ibs_hide_from_estimator(ev);
+		return;
+	}
+
+	if (ev->flags & IBS_EVENT_FILTERED)
+		ibs_event_pace(ev);
+
+	if (ibs_period_moved(hwc)) {
+		ibs_retune(s, ev);
+	} else if (hwc->last_period > ibs_min_period(ev->unit)) {
+		ev->resting = IBS_FREQ_REST;
+		ibs_hide_from_estimator(ev);
+	}
+}
+
+/* The record cost an NMI, so it counts towards throttling. */
+static __always_inline void ibs_reject(struct ibs_sampler *s, struct ibs_event *ev)
+{
+	ibs_hide_from_estimator(ev);
+	ibs_account(s, ev);
+	ibs_follow_freq(s, ev, false);
+}
+
+static __always_inline void ibs_keep(struct ibs_delivery *d, struct ibs_event *ev, u32 origin)
+{
+	struct ibs_sampler *s = d->s;
+
+	if (ev->flags & IBS_EVENT_FILTERED) {
+		ibs_hide_from_estimator(ev);
+		ev->matched += ev->event->hw.last_period;
+		ev->matched_at = ibs_event_ops(s, ev, 0);
+	}
+
+	if (ev->sample_regs)
+		ibs_capture(s, d->unit, &d->seen, ev->sample_regs);
+
+	ibs_output(s, d->unit, ev, origin | d->origin, d->regs);
+	ibs_follow_freq(s, ev, true);
+	d->kept = true;
+}
+
+/* Read no more registers than each step needs. */
 static __always_inline void ibs_deliver(void *ctx, unsigned int slot, void *rec,
 					unsigned int count)
 {
 	struct ibs_delivery *d = ctx;
-	struct ibs_event *ev = d->s->slots[slot];
-	struct perf_event *event = ev->event;
+	struct ibs_sampler *s = d->s;
+	struct ibs_event *ev = s->slots[slot];
 	u32 origin;
-	int stop;
 
 	/* An earlier owner has throttled the whole group. */
-	if (slot && unlikely(event->hw.state & PERF_HES_STOPPED))
+	if (slot && unlikely(ev->event->hw.state & PERF_HES_STOPPED))
 		return;
 
-	/* The core's frequency estimator passes over a gap this long. */
-	if (ev->flags & IBS_EVENT_FILTERED)
-		event->hw.freq_time_stamp = 0;
-
-	origin = ibs_judge(d, &ev->filter);
-	if (origin) {
-		d->kept = true;
-		stop = ibs_keep(d, ev, origin);
-	} else {
-		/* It cost an NMI, so it counts towards throttling. */
-		stop = perf_event_account_interrupt(event);
+	if (ev->filter.regs) {
+		ibs_capture(s, d->unit, &d->seen, ev->filter.regs);
+		if (!ibs_filter_match(&ev->filter, &ibs_cpu, d->unit, s->regs))
+			return ibs_reject(s, ev);
 	}
 
-	if (ev->flags & IBS_EVENT_FREQ) {
-		if (ev->flags & IBS_EVENT_FILTERED)
-			ibs_event_pace(ev, origin);
-		if (ibs_period_moved(&event->hw))
-			ibs_retune(d->s, ev);
-	}
-	if (unlikely(stop))
-		ibs_stop(d->s, ev);
+	ibs_capture_ip(s, d->unit, &d->seen);
+	if (unlikely(!s->regs[IBS_POS_IP] || (current->flags & (PF_VCPU | PF_IDLE))))
+		origin = ibs_unusual_origin(s);
+	else
+		origin = IBS_FROM_HOST | ibs_mode(s->regs);
+
+	if (origin & ev->filter.exclude)
+		ibs_reject(s, ev);
+	else
+		ibs_keep(d, ev, origin);
 }
 
 /*

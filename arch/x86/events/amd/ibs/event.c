@@ -27,11 +27,10 @@ void ibs_event_latch_period(struct ibs_event *ev)
 }
 
 /* Choose the next period of an %IBS_EVENT_OWN_RATE event, which has been shown a record. */
-void ibs_event_pace(struct ibs_event *ev, bool kept)
+void ibs_event_pace(struct ibs_event *ev)
 {
 	struct hw_perf_event *hwc = &ev->event->hw;
 
-	ibs_rate_record(&ev->rate, hwc->last_period, kept);
 	/* The core has just read the clock, to account for the interrupt. */
 	ibs_rate_elapse(&ev->rate, ev->event->attr.sample_freq, hwc->freq_time_stamp);
 	hwc->sample_period = ibs_rate_period(&ev->rate, hwc->last_period);

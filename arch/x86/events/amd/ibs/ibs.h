@@ -31,7 +31,7 @@ enum ibs_event_flag {
 	IBS_EVENT_FREQ		= BIT(2),
 	/* ibs_output_direct() can write its samples. */
 	IBS_EVENT_DIRECT	= BIT(3),
-	/* Direct, to a forward ring, with no call chain or physical address. */
+	/* Direct, to a forward ring in the first pid namespace; no call chain or PHYS_ADDR. */
 	IBS_EVENT_PLAIN		= BIT(4),
 };
 
@@ -44,7 +44,10 @@ enum ibs_event_flag {
  * @unit: an &enum ibs_unit
  * @flags: &enum ibs_event_flag bits
  * @hide: &enum ibs_secret bits
+ * @resting: in frequency mode, the records until the period is next estimated
  * @sample_regs: the positions that its samples need
+ * @nr_regs: the registers in a raw record
+ * @raw_head: the size and capabilities that open one
  * @header: that of a direct sample, less its mode and its call chain
  * @filter: the records that it wants
  * @primary: the event that it was inherited from, or else itself
@@ -64,7 +67,10 @@ struct ibs_event {
 	u8			unit;
 	u8			flags;
 	u8			hide;
+	u8			resting;
 	u16			sample_regs;
+	u8			nr_regs;
+	u64			raw_head;
 	struct perf_event_header header;
 	struct ibs_filter	filter;
 	struct perf_event	*primary;
@@ -255,7 +261,7 @@ void ibs_consume_late(struct ibs_sampler *s, u64 ctl, u32 origin);
 
 /* event.c */
 int ibs_event_init(struct perf_event *event, enum ibs_unit unit);
-void ibs_event_pace(struct ibs_event *ev, bool kept);
+void ibs_event_pace(struct ibs_event *ev);
 void ibs_event_latch_period(struct ibs_event *ev);
 u64 ibs_event_value(const struct ibs_event *ev, u64 ops);
 void ibs_event_publish(struct ibs_event *ev, u64 value);

@@ -22,7 +22,7 @@
  */
 #define IBS_TIMING_STRIDE	13
 
-static DEFINE_PER_CPU(unsigned int, ibs_untimed);
+static DEFINE_PER_CPU(int, ibs_untimed);
 
 /* A sample of unknown cost is being made. */
 void ibs_time_next_nmi(void)
@@ -62,7 +62,7 @@ static bool ibs_collect_debt(struct ibs_debt *debt)
 	return true;
 }
 
-static noinline bool ibs_claim_empty(void)
+static noinline int ibs_claim_empty(void)
 {
 	bool waking = (ibs_cpu.quirks & IBS_ERRATUM_1215) && is_idle_task(current);
 
@@ -71,11 +71,12 @@ static noinline bool ibs_claim_empty(void)
 
 		if ((waking && s->state == IBS_ARMED) || ibs_collect_debt(&s->debt)) {
 			s->stats.empty++;
-			return true;
+			inc_perf_irq_stat();
+			return NMI_HANDLED;
 		}
 	}
 
-	return false;
+	return NMI_DONE;
 }
 
 static __always_inline u64 ibs_lone_owner(void *ctx, void *rec)
@@ -90,15 +91,19 @@ static const struct perf_drain_ops ibs_lone_drain = {
 	.finish		= ibs_deliver,
 };
 
-/* Return 1 if the sampler, which is not OFF, had a record. */
-static __always_inline int ibs_serve(struct ibs_sampler *s, enum ibs_unit unit,
-				     struct pt_regs *regs)
+/*
+ * Return 1 if @unit, which is not OFF, had a record. If it is @alone in running,
+ * this is the whole handler.
+ */
+static __always_inline int ibs_serve(enum ibs_unit unit, bool alone, struct pt_regs *regs)
 {
+	struct ibs_sampler *s = ibs_this_sampler(unit);
 	u64 ctl = ibs_read_reg(unit, IBS_POS_CTL);
 
 	if (unlikely(!ibs_ctl_valid(unit, ctl)))
-		return 0;
+		return alone ? ibs_claim_empty() : 0;
 
+	inc_perf_irq_stat();
 	if (unlikely(s->held)) {
 		s->missed = true;
 		return 1;
@@ -120,14 +125,14 @@ static __always_inline int ibs_serve(struct ibs_sampler *s, enum ibs_unit unit,
 	return 1;
 }
 
-static noinline int ibs_serve_fetch(struct pt_regs *regs)
+static noinline int ibs_serve_fetch(bool alone, struct pt_regs *regs)
 {
-	return ibs_serve(ibs_this_sampler(IBS_FETCH), IBS_FETCH, regs);
+	return ibs_serve(IBS_FETCH, alone, regs);
 }
 
-static noinline int ibs_serve_op(struct pt_regs *regs)
+static noinline int ibs_serve_op(bool alone, struct pt_regs *regs)
 {
-	return ibs_serve(ibs_this_sampler(IBS_OP), IBS_OP, regs);
+	return ibs_serve(IBS_OP, alone, regs);
 }
 
 static __always_inline bool ibs_running(enum ibs_unit unit)
@@ -135,30 +140,34 @@ static __always_inline bool ibs_running(enum ibs_unit unit)
 	return __this_cpu_read(ibs_samplers[unit].state) != IBS_OFF;
 }
 
-static __always_inline int ibs_serve_all(struct pt_regs *regs)
+static __always_inline bool ibs_skip_timing(void)
 {
-	int served = 0;
-
-	if (ibs_running(IBS_FETCH))
-		served = ibs_serve_fetch(regs);
-	if (ibs_running(IBS_OP))
-		served += ibs_serve_op(regs);
-
-	/* Each record raised an NMI. They may have merged, or one may be on its way. */
-	if (unlikely(served > 1))
-		ibs_owe_nmi(ibs_this_sampler(IBS_OP));
-
-	return served;
+	__this_cpu_dec(ibs_untimed);
+	return __this_cpu_read(ibs_untimed) >= 0;
 }
 
-static noinline int ibs_serve_timed(struct pt_regs *regs)
+static noinline int ibs_serve_all(struct pt_regs *regs)
 {
-	u64 start = sched_clock();
-	int served;
+	bool timed = __this_cpu_read(ibs_untimed) < 0;
+	int served = 0;
+	u64 start = 0;
 
-	__this_cpu_write(ibs_untimed, IBS_TIMING_STRIDE - 1);
-	served = ibs_serve_all(regs);
-	if (served)
+	if (timed) {
+		__this_cpu_write(ibs_untimed, IBS_TIMING_STRIDE - 1);
+		start = sched_clock();
+	}
+
+	if (ibs_running(IBS_FETCH))
+		served += ibs_serve_fetch(false, regs);
+	if (ibs_running(IBS_OP))
+		served += ibs_serve_op(false, regs);
+	if (!served)
+		return ibs_claim_empty();
+
+	/* Each record raised an NMI. They may have merged, or one may be on its way. */
+	if (served > 1)
+		ibs_owe_nmi(ibs_this_sampler(IBS_OP));
+	if (timed)
 		perf_sample_event_took(sched_clock() - start);
 
 	return served;
@@ -166,20 +175,16 @@ static noinline int ibs_serve_timed(struct pt_regs *regs)
 
 static int ibs_nmi_handler(unsigned int type, struct pt_regs *regs)
 {
-	int served;
-
-	if (likely(__this_cpu_read(ibs_untimed))) {
-		__this_cpu_dec(ibs_untimed);
-		served = ibs_serve_all(regs);
-	} else {
-		served = ibs_serve_timed(regs);
+	if (!ibs_running(IBS_FETCH)) {
+		if (!ibs_running(IBS_OP))
+			return ibs_claim_empty();
+		if (ibs_skip_timing())
+			return ibs_serve_op(true, regs);
+	} else if (ibs_skip_timing() && !ibs_running(IBS_OP)) {
+		return ibs_serve_fetch(true, regs);
 	}
 
-	if (unlikely(!served) && !ibs_claim_empty())
-		return NMI_DONE;
-
-	inc_perf_irq_stat();
-	return served ?: NMI_HANDLED;
+	return ibs_serve_all(regs);
 }
 NOKPROBE_SYMBOL(ibs_nmi_handler);
 

@@ -15,11 +15,19 @@ struct ibs_raw {
 	} __packed payload;
 };
 
+static u32 ibs_raw_size(const struct ibs_event *ev)
+{
+	return sizeof(u32) + ev->nr_regs * sizeof(u64);
+}
+
 /* Work out what every sample of @ev has in common. */
 void ibs_output_init(struct ibs_event *ev)
 {
 	const struct perf_event_attr *attr = &ev->event->attr;
 	u64 type = attr->sample_type;
+
+	ev->nr_regs = hweight32(ibs_cpu.regs[ev->unit]);
+	ev->raw_head = ibs_pair(ibs_raw_size(ev), ibs_cpu.caps);
 
 	/* Only the core can count samples towards a wakeup, signal, or drive an AUX event. */
 	if (!is_default_overflow_handler(ev->event) || (type & ~IBS_DIRECT_FIELDS) ||
@@ -27,30 +35,26 @@ void ibs_output_init(struct ibs_event *ev)
 		return;
 
 	ev->flags |= IBS_EVENT_DIRECT;
-	if (!attr->write_backward && !(type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_PHYS_ADDR)))
+	if (!attr->write_backward && ev->primary->ns == &init_pid_ns &&
+	    !(type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_PHYS_ADDR)))
 		ev->flags |= IBS_EVENT_PLAIN;
 
 	ev->header = (struct perf_event_header) {
 		.type = PERF_RECORD_SAMPLE,
-		.misc = PERF_RECORD_MISC_EXACT_IP,
+		.misc = PERF_RECORD_MISC_EXACT_IP | PERF_RECORD_MISC_USER,
 		.size = sizeof(ev->header) + hweight64(type & IBS_DIRECT_WORDS) * sizeof(u64),
 	};
 	if (type & PERF_SAMPLE_RAW)
-		ev->header.size += 2 * sizeof(u32) + ibs_nr_regs(ev->unit) * sizeof(u64);
-}
-
-/* A direct sample that is not %IBS_EVENT_PLAIN. */
-void ibs_output_rich(struct ibs_sampler *s, struct ibs_event *ev, const u64 *r, u32 origin,
-		     struct pt_regs *regs)
-{
-	ibs_output_direct(s, s->unit, ev, r, origin, regs, false);
+		ev->header.size += sizeof(u32) + ibs_raw_size(ev);
 }
 
 /* Fill in what the record says. */
-static void ibs_fill_sample(struct perf_sample_data *data, struct ibs_raw *raw, enum ibs_unit unit,
-			    struct perf_event *event, const u64 *r, u32 origin)
+static void ibs_fill_sample(struct perf_sample_data *data, struct ibs_raw *raw,
+			    const struct ibs_event *ev, const u64 *r, u32 origin)
 {
+	struct perf_event *event = ev->event;
 	u64 type = event->attr.sample_type;
+	enum ibs_unit unit = ev->unit;
 
 	perf_sample_data_init(data, 0, event->hw.last_period);
 
@@ -89,21 +93,22 @@ static void ibs_fill_sample(struct perf_sample_data *data, struct ibs_raw *raw, 
 		memcpy(raw->payload.regs, r, sizeof(raw->payload.regs));
 		raw->record = (struct perf_raw_record) {
 			.frag.data = &raw->payload,
-			.frag.size = sizeof(u32) + ibs_nr_regs(unit) * sizeof(u64),
+			.frag.size = ibs_raw_size(ev),
 		};
 		perf_sample_save_raw_data(data, event, &raw->record);
 	}
 }
 
 /* Finish a direct sample, whose space is reserved, with the core's writer. */
-void ibs_write_by_core(struct ibs_sampler *s, struct ibs_event *ev, const u64 *r, u32 origin,
+void ibs_write_by_core(struct ibs_sampler *s, struct ibs_event *ev, const u64 *r,
 		       struct perf_callchain_entry *chain, struct pt_regs *regs)
 {
-	struct perf_event_header header = ibs_header(ev, origin, chain);
 	struct perf_sample_data *data = &s->data;
+	struct perf_event_header header;
 	struct ibs_raw raw;
 
-	ibs_fill_sample(data, &raw, s->unit, ev->event, r, origin);
+	ibs_write_header(&header, ev, r, chain);
+	ibs_fill_sample(data, &raw, ev, r, 0);
 	data->callchain = chain;
 	data->sample_flags |= PERF_SAMPLE_CALLCHAIN;
 
@@ -158,8 +163,9 @@ static void ibs_publish_counts(struct ibs_sampler *s, const struct perf_event *e
 	}
 }
 
-int ibs_output_core(struct ibs_sampler *s, struct ibs_event *ev, const u64 *r, u32 origin,
-		    struct pt_regs *regs)
+/* Return whether the event must stop. */
+static noinline int ibs_output_core(struct ibs_sampler *s, struct ibs_event *ev, const u64 *r,
+				    u32 origin, struct pt_regs *regs)
 {
 	DEFINE_RAW_FLEX(struct perf_branch_stack, branches, entries, 1);
 	struct perf_sample_data *data = &s->data;
@@ -175,7 +181,7 @@ int ibs_output_core(struct ibs_sampler *s, struct ibs_event *ev, const u64 *r, u
 
 	ibs_time_next_nmi();
 	ibs_publish_counts(s, event);
-	ibs_fill_sample(data, &raw, s->unit, event, r, origin);
+	ibs_fill_sample(data, &raw, ev, r, origin);
 
 	if (has_branch_stack(event)) {
 		branches->nr = !(origin & IBS_FROM_UNKNOWN_IP) &&
@@ -202,4 +208,24 @@ int ibs_output_core(struct ibs_sampler *s, struct ibs_event *ev, const u64 *r, u
 
 	ibs_sampled_regs(&sampled, regs, r, origin);
 	return perf_event_overflow(event, data, &sampled);
+}
+
+/* Make a sample that is not plain. */
+void ibs_output_other(struct ibs_sampler *s, struct ibs_event *ev, u32 origin,
+		      struct pt_regs *regs)
+{
+	const u64 *r = s->regs;
+
+	/* On a copy: the next owner may have other rights. */
+	if (ibs_has_secret(s->unit, r, ev->hide))
+		r = ibs_redact(&ibs_cpu, s->unit, r, ev->hide, s->redacted);
+
+	if (!(ev->flags & IBS_EVENT_DIRECT) || ibs_needs_core(ev, origin)) {
+		if (ibs_output_core(s, ev, r, origin, regs))
+			ibs_stop(s, ev);
+	} else if (s->unit == IBS_OP) {
+		ibs_output_direct(s, IBS_OP, ev, r, regs, false);
+	} else {
+		ibs_output_direct(s, IBS_FETCH, ev, r, regs, false);
+	}
 }

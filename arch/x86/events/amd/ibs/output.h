@@ -20,28 +20,37 @@
 				 PERF_SAMPLE_PHYS_ADDR)
 #define IBS_DIRECT_FIELDS	(IBS_DIRECT_WORDS | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW)
 
+/* The origins of samples that only the core can make */
+#define IBS_ODD_ORIGINS		(IBS_FROM_GUEST | IBS_FROM_UNKNOWN_IP | IBS_FROM_LONG_AGO)
+
 void ibs_output_init(struct ibs_event *ev);
-int ibs_output_core(struct ibs_sampler *s, struct ibs_event *ev, const u64 *r, u32 origin,
-		    struct pt_regs *regs);
-void ibs_output_rich(struct ibs_sampler *s, struct ibs_event *ev, const u64 *r, u32 origin,
-		     struct pt_regs *regs);
-void ibs_write_by_core(struct ibs_sampler *s, struct ibs_event *ev, const u64 *r, u32 origin,
+void ibs_output_other(struct ibs_sampler *s, struct ibs_event *ev, u32 origin,
+		      struct pt_regs *regs);
+void ibs_write_by_core(struct ibs_sampler *s, struct ibs_event *ev, const u64 *r,
 		       struct perf_callchain_entry *chain, struct pt_regs *regs);
 
-static __always_inline unsigned int ibs_nr_regs(enum ibs_unit unit)
+/* Count an interrupt towards throttling, and towards the frequency estimate. */
+static __always_inline void ibs_account(struct ibs_sampler *s, struct ibs_event *ev)
 {
-	return __fls(ibs_cpu.regs[unit]) + 1;
+	if (unlikely(perf_event_account_interrupt(ev->event)))
+		ibs_stop(s, ev);
 }
 
-static __always_inline struct perf_event_header
-ibs_header(const struct ibs_event *ev, u32 origin, const struct perf_callchain_entry *chain)
+static __always_inline unsigned int ibs_size(const struct ibs_event *ev,
+					     const struct perf_callchain_entry *chain)
 {
-	struct perf_event_header header = ev->header;
+	return ev->header.size + (chain ? (chain->nr + 1) * sizeof(u64) : 0);
+}
 
-	header.misc |= origin & (IBS_FROM_KERNEL | IBS_FROM_USER);
+static __always_inline void ibs_write_header(struct perf_event_header *header,
+					     const struct ibs_event *ev, const u64 *r,
+					     const struct perf_callchain_entry *chain)
+{
+	*header = ev->header;
+	if (unlikely(ibs_mode(r) != PERF_RECORD_MISC_USER))
+		header->misc = PERF_RECORD_MISC_EXACT_IP | ibs_mode(r);
 	if (chain)
-		header.size += struct_size(chain, ip, chain->nr);
-	return header;
+		header->size = ibs_size(ev, chain);
 }
 
 /* Two 32-bit fields as one word of a sample */
@@ -50,22 +59,23 @@ static __always_inline u64 ibs_pair(u32 first, u32 second)
 	return (u64)second << 32 | first;
 }
 
-static __always_inline u64 ibs_tid_field(const struct ibs_event *ev)
+static __always_inline u64 ibs_tid_field(const struct ibs_event *ev, bool plain)
 {
 	struct pid_namespace *ns = ev->primary->ns;
 
-	if (likely(ns == &init_pid_ns))
+	if (plain || ns == &init_pid_ns)
 		return ibs_pair(current->tgid, current->pid);
 	return ibs_pair(task_tgid_nr_ns(current, ns), task_pid_nr_ns(current, ns));
 }
 
-static __always_inline u64 *ibs_write_raw(u64 *p, enum ibs_unit unit, const u64 *r)
+static __always_inline u64 *ibs_write_raw(u64 *p, enum ibs_unit unit, const struct ibs_event *ev,
+					  const u64 *r)
 {
-	unsigned int pos = unit == IBS_OP ? AMD_IBS_OP_BRTARGET : AMD_IBS_FETCH_EXTD;
-	unsigned int nr = ibs_nr_regs(unit);
-
-	*p++ = ibs_pair(sizeof(u32) + nr * sizeof(u64), ibs_cpu.caps);
 	/* Every CPU has the positions below @pos, so their copy has a constant size. */
+	size_t pos = unit == IBS_OP ? AMD_IBS_OP_BRTARGET : AMD_IBS_FETCH_EXTD;
+	size_t nr = ev->nr_regs;
+
+	*p++ = ev->raw_head;
 	memcpy(p, r, pos * sizeof(u64));
 	for (; pos < nr; pos++)
 		p[pos] = r[pos];
@@ -75,8 +85,8 @@ static __always_inline u64 *ibs_write_raw(u64 *p, enum ibs_unit unit, const u64 
 
 /* The order is that of PERF_RECORD_SAMPLE. */
 static __always_inline void ibs_write_fields(u64 *p, enum ibs_unit unit, const struct ibs_event *ev,
-					     const u64 *r, u64 time,
-					     const struct perf_callchain_entry *chain)
+					     const u64 *r, const u64 *time,
+					     const struct perf_callchain_entry *chain, bool plain)
 {
 	struct perf_event *event = ev->event;
 	u32 type = event->attr.sample_type;
@@ -86,9 +96,9 @@ static __always_inline void ibs_write_fields(u64 *p, enum ibs_unit unit, const s
 	if (type & PERF_SAMPLE_IP)
 		*p++ = r[IBS_POS_IP];
 	if (type & PERF_SAMPLE_TID)
-		*p++ = ibs_tid_field(ev);
+		*p++ = ibs_tid_field(ev, plain);
 	if (type & PERF_SAMPLE_TIME)
-		*p++ = time;
+		*p++ = *time;
 	if (type & (PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID)) {
 		if (type & PERF_SAMPLE_ADDR)
 			*p++ = ibs_addr(unit, r);
@@ -107,7 +117,7 @@ static __always_inline void ibs_write_fields(u64 *p, enum ibs_unit unit, const s
 		p += chain->nr;
 	}
 	if (type & PERF_SAMPLE_RAW)
-		p = ibs_write_raw(p, unit, r);
+		p = ibs_write_raw(p, unit, ev, r);
 
 	if (!(type & (PERF_SAMPLE_WEIGHT_TYPE | PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_PHYS_ADDR)))
 		return;
@@ -115,7 +125,7 @@ static __always_inline void ibs_write_fields(u64 *p, enum ibs_unit unit, const s
 		*p++ = ibs_weight(&ibs_cpu, unit, r, type);
 	if (type & PERF_SAMPLE_DATA_SRC)
 		*p++ = ibs_data_src(&ibs_cpu, unit, r);
-	if (type & PERF_SAMPLE_PHYS_ADDR)
+	if (!plain && (type & PERF_SAMPLE_PHYS_ADDR))
 		*p++ = ibs_phys_addr(unit, r);
 }
 
@@ -135,62 +145,57 @@ static __always_inline u64 ibs_sample_time(const struct ibs_event *ev)
 	return event->clock();
 }
 
-/* @plain is the constant %IBS_EVENT_PLAIN of @ev. */
+/* Make a sample of @r. @plain is a constant, true only for %IBS_EVENT_PLAIN. */
 static __always_inline void ibs_output_direct(struct ibs_sampler *s, enum ibs_unit unit,
-					      struct ibs_event *ev, const u64 *r, u32 origin,
+					      struct ibs_event *ev, const u64 *r,
 					      struct pt_regs *regs, bool plain)
 {
 	struct perf_output_handle *handle = &s->handle;
 	struct perf_callchain_entry *chain = NULL;
-	struct perf_event *event = ev->event;
-	unsigned int size;
+
+	ibs_account(s, ev);
 
 	/* A record of loss, written on the way in, moves this time up to its own. */
-	if (event->attr.sample_type & PERF_SAMPLE_TIME)
+	if (ev->event->attr.sample_type & PERF_SAMPLE_TIME)
 		s->data.time = ibs_sample_time(ev);
-	if (!plain && (event->attr.sample_type & PERF_SAMPLE_CALLCHAIN))
-		chain = perf_callchain(event, regs);
+	if (!plain && (ev->event->attr.sample_type & PERF_SAMPLE_CALLCHAIN))
+		chain = perf_callchain(ev->event, regs);
 
-	size = ibs_header(ev, origin, chain).size;
-	if (plain ? perf_output_begin_forward(handle, &s->data, event, size) :
-		    perf_output_begin(handle, &s->data, event, size))
+	if (plain ? perf_output_begin_forward(handle, &s->data, ev->event, ibs_size(ev, chain)) :
+		    perf_output_begin(handle, &s->data, ev->event, ibs_size(ev, chain)))
 		return;
 
 	/* The space may run into the next page, and a dead task has no pid. */
-	if (unlikely(handle->size < size || !pid_alive(current) ||
-		     (!plain && (event->attr.sample_type & PERF_SAMPLE_PHYS_ADDR) &&
+	if (unlikely(handle->size < ibs_size(ev, chain) || !pid_alive(current) ||
+		     (!plain && (ev->event->attr.sample_type & PERF_SAMPLE_PHYS_ADDR) &&
 		      ibs_untranslated(unit, r)))) {
-		ibs_write_by_core(s, ev, r, origin, chain, regs);
+		ibs_write_by_core(s, ev, r, chain, regs);
 	} else {
 		struct perf_event_header *header = handle->addr;
 
-		*header = ibs_header(ev, origin, chain);
-		ibs_write_fields((u64 *)(header + 1), unit, ev, r, s->data.time, chain);
+		ibs_write_header(header, ev, r, chain);
+		ibs_write_fields((u64 *)(header + 1), unit, ev, r, &s->data.time, chain, plain);
 	}
 
 	perf_output_end(handle);
 }
 
-/* Make a sample of @r, which is redacted for @ev. Return whether the event must stop. */
-static __always_inline int ibs_output(struct ibs_sampler *s, enum ibs_unit unit,
-				      struct ibs_event *ev, const u64 *r, u32 origin,
-				      struct pt_regs *regs)
+/* Is there work for the core that can come to an event at any time, or with any record? */
+static __always_inline bool ibs_needs_core(const struct ibs_event *ev, u32 origin)
 {
-	struct perf_event *event = ev->event;
-	int stop;
+	return (origin & IBS_ODD_ORIGINS) || ev->event->prog ||
+	       atomic_read(&ev->event->event_limit) || ev->primary->fasync;
+}
 
-	/* The last three can come to an event at any time. */
-	if (unlikely(!(ev->flags & IBS_EVENT_DIRECT) ||
-		     (origin & (IBS_FROM_GUEST | IBS_FROM_UNKNOWN_IP | IBS_FROM_LONG_AGO)) ||
-		     event->prog || atomic_read(&event->event_limit) || ev->primary->fasync))
-		return ibs_output_core(s, ev, r, origin, regs);
-
-	stop = perf_event_account_interrupt(event);
-	if (likely(ev->flags & IBS_EVENT_PLAIN))
-		ibs_output_direct(s, unit, ev, r, origin, regs, true);
+/* Make a sample of the sampler's record. */
+static __always_inline void ibs_output(struct ibs_sampler *s, enum ibs_unit unit,
+				       struct ibs_event *ev, u32 origin, struct pt_regs *regs)
+{
+	if (likely((ev->flags & IBS_EVENT_PLAIN) && !ibs_needs_core(ev, origin) &&
+		   !ibs_has_secret(unit, s->regs, ev->hide)))
+		ibs_output_direct(s, unit, ev, s->regs, regs, true);
 	else
-		ibs_output_rich(s, ev, r, origin, regs);
-	return stop;
+		ibs_output_other(s, ev, origin, regs);
 }
 
 #endif /* _AMD_IBS_OUTPUT_H */

@@ -36,15 +36,6 @@ void ibs_rate_elapse(struct ibs_rate *rate, u64 freq, u64 now)
 	}
 }
 
-void ibs_rate_record(struct ibs_rate *rate, u64 period, bool kept)
-{
-	rate->seen += period;
-	if (kept) {
-		rate->kept += period;
-		rate->samples++;
-	}
-}
-
 /* The period to use next. @guess seeds a new event. */
 u64 ibs_rate_period(struct ibs_rate *rate, u64 guess)
 {

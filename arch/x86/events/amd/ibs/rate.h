@@ -22,7 +22,15 @@ struct ibs_rate {
 };
 
 void ibs_rate_elapse(struct ibs_rate *rate, u64 freq, u64 now);
-void ibs_rate_record(struct ibs_rate *rate, u64 period, bool kept);
 u64 ibs_rate_period(struct ibs_rate *rate, u64 guess);
+
+static inline void ibs_rate_record(struct ibs_rate *rate, u64 period, bool kept)
+{
+	rate->seen += period;
+	if (kept) {
+		rate->kept += period;
+		rate->samples++;
+	}
+}
 
 #endif /* _AMD_IBS_RATE_H */

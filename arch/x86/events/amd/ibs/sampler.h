@@ -91,23 +91,28 @@ static __always_inline void ibs_sampler_take(struct ibs_sampler *s, enum ibs_uni
 	s->stats.taken++;
 
 	s->regs[IBS_POS_CTL] = ctl;
+}
 
-	/* The registers that a sample may leave undefined, besides its address. */
-	if (unit == IBS_OP) {
-		s->regs[AMD_IBS_OP_DATA2] = 0;
-		s->regs[AMD_IBS_OP_LINADDR] = 0;
-		s->regs[AMD_IBS_OP_PHYSADDR] = 0;
-		s->regs[AMD_IBS_OP_BRTARGET] = 0;
+/* Clear the registers, besides its address, that a sample may leave undefined. */
+static __always_inline void ibs_clear_optional_regs(u64 *r, enum ibs_unit unit)
+{
+	if (unit == IBS_FETCH) {
+		r[AMD_IBS_FETCH_PHYSADDR] = 0;
+		r[AMD_IBS_FETCH_EXTD] = 0;
 	} else {
-		s->regs[AMD_IBS_FETCH_PHYSADDR] = 0;
-		s->regs[AMD_IBS_FETCH_EXTD] = 0;
+		r[AMD_IBS_OP_DATA2] = 0;
+		r[AMD_IBS_OP_LINADDR] = 0;
+		r[AMD_IBS_OP_PHYSADDR] = 0;
+		r[AMD_IBS_OP_BRTARGET] = 0;
 	}
 }
 
 /*
  * A record is read in steps, as its owners need it. In the functions below,
- * *@seen has the positions that are up to date.
+ * *@seen has the positions that are up to date; the others hold older records.
  */
+#define IBS_SEEN_CLEARED	IBS_REG(IBS_MAX_REGS)
+
 static __always_inline void ibs_capture_one(struct ibs_sampler *s, enum ibs_unit unit, u32 *seen,
 					    unsigned int pos)
 {
@@ -149,7 +154,10 @@ static __always_inline void ibs_capture(struct ibs_sampler *s, enum ibs_unit uni
 	if (!positions)
 		return;
 
-	*seen |= want;
+	if (!(*seen & IBS_SEEN_CLEARED))
+		ibs_clear_optional_regs(s->regs, unit);
+	*seen |= want | IBS_SEEN_CLEARED;
+
 	positions &= unit == IBS_OP ? ibs_op_defined(&ibs_cpu, s->regs) :
 				      ibs_fetch_defined(&ibs_cpu, s->regs);
 	for_each_set_bit(pos, &positions, BITS_PER_LONG)
