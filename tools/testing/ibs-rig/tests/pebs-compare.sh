@@ -41,7 +41,8 @@ test_each_kernel_runs_its_own_drain() {
 }
 
 test_boot_parameter_restores_the_stock_drain() {
-	OUT=$results/restored APPEND=pebs_drain=stock "$RIG_RUN" 'pebs-cost 1 >/out/profile'
+	OUT=$results/restored APPEND='pebs_drain=stick pebs_drain=stock' "$RIG_RUN" \
+		'dmesg | grep "Malformed early option .pebs_drain" && pebs-cost 1 >/out/profile'
 	[[ $(drains restored ours) == intel_pmu_drain_pebs_* ]]
 }
 

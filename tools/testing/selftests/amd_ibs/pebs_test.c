@@ -272,6 +272,31 @@ TEST_F(drain, one_to_four_events)
 	}
 }
 
+/* The drain's own instructions are sampled as well, so only the totals are known. */
+TEST(kernel_mode_too)
+{
+	struct event evs[MAX_EVENTS];
+
+	require_pebs(_metadata);
+	for (int i = 0; i < MAX_EVENTS; i++) {
+		struct perf_event_attr attr = event_attr("cpu/instructions/p", 8 * periods[i] + 1,
+							 PERF_SAMPLE_IP);
+
+		evs[i] = event_open(&attr, 0, -1);
+	}
+	events_run(evs, MAX_EVENTS, work_syscalls, 8 * INSNS);
+
+	for (int i = 0; i < MAX_EVENTS; i++) {
+		size_t kernel = 0;
+
+		for_each_sample(&evs[i])
+			kernel += is_kernel_address(s->ip);
+		EXPECT_TRUE(kernel > 50 && evs[i].nr - kernel > 50);
+		EXPECT_TRUE(within(evs[i].nr * evs[i].attr.sample_period,
+				   event_count(&evs[i]).value, 1));
+	}
+}
+
 /* A record that names no owner belongs to the only event, or else to none. */
 TEST(blank_status)
 {
