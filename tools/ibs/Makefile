@@ -14,7 +14,7 @@ DRIVER := ../../arch/x86/events/amd/ibs
 
 # perf_dlfilter.h comes from the kernel tree around us, or else from perf's
 # package. Of the tree's uapi headers only amd_ibs.h is wanted, so they go last.
-FLAGS := -std=gnu11 -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers \
+FLAGS := -std=gnu2x -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers \
 	 -D_GNU_SOURCE -I../perf/include -idirafter ../../include/uapi $(CPPFLAGS) $(CFLAGS)
 HEADERS := $(wildcard *.h) $(DRIVER)/cpus.h $(DRIVER)/record.h ../../include/uapi/linux/amd_ibs.h
 COMMON := quote.c util.c

@@ -95,8 +95,8 @@ static __u32 srcline_label(void *ctx, const char *sym, const char *dso)
 static __u32 ip_label(__u64 ip, const struct perf_dlfilter_al *al, const char *dso)
 {
 	if (!al->sym)
-		return label_formatted(format("%#llx " UNKNOWN, ip), dso);
-	return label_formatted(format("%#llx %s+%#x", ip, al->sym, al->symoff), dso);
+		return label_formatted(format(UNKNOWN " %#llx", ip), dso);
+	return label_formatted(format("%s+%#x %#llx", al->sym, al->symoff, ip), dso);
 }
 
 static __u32 label_id(const struct perf_dlfilter_sample *sample, void *ctx)

@@ -12,6 +12,8 @@
 #include "perf.h"
 #include "util.h"
 
+#define MAGIC		"PERFILE"
+#define BAD_FORMAT	"incompatible file format"
 #define TRUNCATED	"is truncated, or perf record did not finish it"
 
 struct input {
@@ -29,8 +31,7 @@ static const struct {
 	const char *symptom;
 	const char *meaning;
 } diagnoses[] = {
-	{ "incompatible file format",
-	  "is not a perf recording, is truncated, or needs a newer perf" },
+	{ BAD_FORMAT,				"is truncated, or needs a newer perf (--perf)" },
 	{ "/data: No such file",		"is a directory without a recording" },
 	{ "unexpected end of event stream",	TRUNCATED },
 	{ "data size field is 0",		TRUNCATED },
@@ -123,6 +124,16 @@ static bool read_message(struct input *in)
 	return !in->ended;
 }
 
+static bool has_magic(const char *path)
+{
+	FILE *file = must(fopen(path, "r"));
+	char start[sizeof(MAGIC)];
+	bool found = fgets(start, sizeof(start), file) && !strcmp(start, MAGIC);
+
+	fclose(file);
+	return found;
+}
+
 /* Refuse what perf would misname, and return the path to give it. */
 static const char *check_path(const char *path)
 {
@@ -134,6 +145,8 @@ static const char *check_path(const char *path)
 		die(EXIT_FAILURE, "cannot read %s: %m", path);
 	if (S_ISREG(st.st_mode) && !st.st_size)
 		die(EXIT_FAILURE, "%s is empty", path);
+	if (S_ISREG(st.st_mode) && !has_magic(path))
+		die(EXIT_FAILURE, "%s is not a perf recording", path);
 	/* perf 6.1 reads a pipe only as its standard input. */
 	return S_ISFIFO(st.st_mode) && freopen(path, "r", stdin) ? "-" : path;
 }
@@ -181,6 +194,8 @@ static void check_outcome(struct input *in, int status)
 
 	if (is_cut_short(path, atoll(header_value(header, "\n# feat offset    : "))))
 		die(EXIT_FAILURE, "%s " TRUNCATED, path);
+	if (!strcmp(path, "-") && strstr(errors, BAD_FORMAT))
+		die(EXIT_FAILURE, "the input is not what perf record -o - writes");
 	for (size_t i = 0; i < ARRAY_SIZE(diagnoses); i++)
 		if (strstr(errors, diagnoses[i].symptom))
 			die(EXIT_FAILURE, "%s %s", path, diagnoses[i].meaning);

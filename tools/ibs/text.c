@@ -98,12 +98,21 @@ static int column_width(const struct table *table, int i)
 	return 1 + MAX(MAX(strlen(column->heading), strlen(total.text)), strlen("100.0%"));
 }
 
+/* A path loses its directories. Code without a source line has its symbol for a name. */
+static const char *brief(const struct page_state *page, const char *name)
+{
+	enum sort_key key = page->report->request->sort_key;
+	bool path = (key == SORT_DSO || key == SORT_SRCLINE) && (*name == '/' || *name == '.');
+
+	return path ? basename(name) : name;
+}
+
 static void put_label(const struct page_state *page, struct label label, int used, int width)
 {
 	int room = MAX(page->columns - used, NAME_COLUMNS / 2);
 	const char *object = basename(label.dso);
 
-	used = put_clipped(stdout, label.name, room);
+	used = put_clipped(stdout, brief(page, label.name), room);
 	width = MAX(width, used) + 2;
 	if (*object && room - width >= (int)strlen("Object")) {
 		printf("%*s", width - used, "");
@@ -142,8 +151,9 @@ static void print_rows(struct page_state *page, const struct table *table)
 
 	for (size_t i = 0; i < shown; i++) {
 		const struct label *label = &table->rows[i]->label;
+		int width = put_clipped(NULL, brief(page, label->name), NAME_COLUMNS);
 
-		name_width = MAX(name_width, put_clipped(NULL, label->name, NAME_COLUMNS));
+		name_width = MAX(name_width, width);
 		if (*label->dso)
 			heading.dso = "Object";
 	}

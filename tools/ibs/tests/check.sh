@@ -3,6 +3,8 @@
 #
 # ibs-report on made-up recordings. Registers are spelled as numbers, from the
 # hardware manuals, so that a wrong mask in our header cannot cancel out.
+# op() and fetch() evaluate the names of bits, which shellcheck cannot see.
+# shellcheck disable=SC2034
 
 # shellcheck source=tools/ibs/tests/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -183,8 +185,9 @@ test_rows() {
 	is "by symbol" "alpha 7 beta 2 $name" "$(query "$rows")"
 	is "by dso" "$PWD/app.so 9 $name" "$(query "$rows" -s dso)"
 	is "by srcline" "app.c:1 7 app.c:2 2 $name" "$(query "$rows" -s srcline | sed 's|/[^ ]*/||g')"
-	is "by ip" "$(printf '%#x alpha+0 4 %#x alpha+0x1 3 %#x beta+0 2' $((0x400000 + ALPHA)) \
+	is "by ip" "$(printf 'alpha+0 %#x 4 alpha+0x1 %#x 3 beta+0 %#x 2' $((0x400000 + ALPHA)) \
 		$((0x400001 + ALPHA)) $((0x400000 + BETA))) $name" "$(query "$rows" -s ip)"
+	is "text leaves out the directories" "app.c:1 app.so" "$(report -s srcline | awk '/app.c:1/ { print $7, $8 }')"
 	is "by comm" "=second 5 first 5" "$(query "$rows" -s comm)"
 	is "by cpu" "CPU 0 5 CPU 1 5" "$(query "$rows" -s cpu)"
 	is "perf's own filters" "alpha 3 beta 2" "$(query "$rows" -- --cpu 1)"
@@ -232,6 +235,7 @@ test_files() {
 	: >empty
 	refuses "an empty file" 1 "is empty" -i empty
 	refuses "a foreign file" 1 "not a perf recording" -i app.so
+	refuses "a foreign pipe" 1 "not what perf record" -i - <app.so
 	refuses "a directory" 1 "is a directory" -i .
 	refuses "a missing file" 1 "No such file" -i $'new\nline'
 	PERF=no-such-perf refuses "a missing perf" 1 "install perf"

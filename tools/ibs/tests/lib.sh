@@ -24,9 +24,10 @@ is() {
 	fi
 }
 
+# The script's last command, and so its exit status.
 finish() {
 	echo "1..$cases"
-	exit $((failures > 0))
+	((failures == 0))
 }
 
 report() {
