@@ -28,7 +28,8 @@ static const struct ibs_generation {
 	{ 0x14ff, "Family 14h",	PRE_KAVERI | IBS_SPARSE_DATA3 | ONE_NODE },
 	{ 0x150f, "Family 15h",	PRE_KAVERI | IBS_RESYNC_BITS | IBS_ERRATUM_717 |
 				IBS_ERRATUM_718 },
-	{ 0x152f, "Family 15h",	PRE_KAVERI | IBS_ERRATUM_718 | IBS_ERRATUM_719 },
+	{ 0x151f, "Family 15h",	PRE_KAVERI | IBS_ERRATUM_718 | IBS_ERRATUM_719 },
+	{ 0x152f, "Family 15h",	PRE_KAVERI },
 	{ 0x15ff, "Family 15h",	PRE_ZEN },
 	{ 0x16ff, "Family 16h",	PRE_ZEN | ONE_NODE | IBS_FETCH_LOADS_ON_EDGE },
 	{ 0x172f, "Zen 1",	ZEN1 },
