@@ -27,7 +27,7 @@ check_kernel-doc() {
 
 sparse_recipe() {
 	link_tree sparse
-	clean_env make -j"$JOBS" -C "$SRC" sparse
+	clean_env make -j"$JOBS" -C "$SRC" CC=gcc sparse
 	publish "$SRC/sparse" "$DEST"
 }
 
