@@ -27,7 +27,7 @@ static const struct amd_generation {
 	{ "fam12h",	0x12, 0x01, 0, 4, 0xff,	MODEL_ONE_NODE },
 	{ "fam14h",	0x14, 0x01, 0, 4, 0xff,	MODEL_ONE_NODE | MODEL_NO_1G_BITS },
 	{ "fam15h",	0x15, 0x01, 2, 6, 0xff,	FAM15H | MODEL_ERRATUM_717 },
-	{ "fam15h-10",	0x15, 0x10, 1, 6, 0xff,	FAM15H },
+	{ "fam15h-10",	0x15, 0x10, 1, 6, 0xff,	FAM15H | MODEL_ERRATUM_719 },
 	{ "fam15h-30",	0x15, 0x30, 1, 6, 0x1ff, OLD_NB },
 	{ "fam15h-60",	0x15, 0x60, 1, 6, 0x7ff, OLD_NB | MODEL_FETCH_L2_MISS },
 	{ "fam16h",	0x16, 0x00, 1, 4, 0xff,	OLD_NB | MODEL_ONE_NODE | MODEL_FETCH_REARM },

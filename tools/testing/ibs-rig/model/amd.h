@@ -53,8 +53,8 @@ struct ibs_sampler {
 	const struct ibs_kind *kind;
 	struct model_truth *truth;
 	bool counting;
-	/* Val was set by the hardware, and no read has shown it yet. */
-	bool unseen;
+	/* The hardware set Val, and no read has shown it: outside NMIs, and in them. */
+	bool unseen[2];
 	uint32_t count, count_mask, period;
 	/* Counted since the counter was loaded. */
 	uint64_t interval;

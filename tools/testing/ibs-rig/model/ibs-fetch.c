@@ -64,9 +64,10 @@ static uint32_t random_start(struct pmu_cpu *c, const struct ibs_sampler *s, uin
 static void fetch_load(struct pmu_cpu *c, struct ibs_sampler *s, uint64_t old_ctl)
 {
 	uint64_t ctl = s->regs[MODEL_FETCH_CTL];
+	uint32_t count = has_trait(c, MODEL_ERRATUM_719) ? 0 : FIELD_EX64(ctl, FETCH, COUNT);
 
 	if (!has_trait(c, MODEL_FETCH_REARM) || ctl & ~old_ctl & FETCH_ENABLE)
-		ibs_restart(s, FIELD_EX64(ctl, FETCH, COUNT) << 4 | random_start(c, s, 16));
+		ibs_restart(s, count << 4 | random_start(c, s, 16));
 }
 
 static uint64_t fetch_read_ctl(struct pmu_cpu *c, const struct ibs_sampler *s)

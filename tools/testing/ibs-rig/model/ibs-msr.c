@@ -35,6 +35,11 @@ static enum pmu_access bad_access(struct pmu_cpu *c)
 	return PMU_FAULT;
 }
 
+static bool in_nmi(const struct pmu_cpu *c)
+{
+	return c->insn.flags & MODEL_IN_NMI;
+}
+
 static uint64_t existing_bits(struct pmu_cpu *c, struct ibs_sampler *s, int reg)
 {
 	if (!c->info.caps)
@@ -59,9 +64,11 @@ enum pmu_access ibs_rdmsr(struct pmu_cpu *c, uint32_t msr, uint64_t *val)
 		*val = s->ctl2;
 	} else if (reg) {
 		*val = s->regs[reg];
+		/* A page fault ends NMI context early, so this is the surer sign. */
+		memset(s->unseen, 0, sizeof(s->unseen));
 	} else {
 		*val = s->kind->read_ctl(c, s);
-		s->unseen = false;
+		s->unseen[in_nmi(c)] = false;
 	}
 	return PMU_DONE;
 }
@@ -71,8 +78,8 @@ static void write_ctl(struct pmu_cpu *c, struct ibs_sampler *s, uint64_t val)
 	const struct ibs_kind *kind = s->kind;
 	uint64_t old = s->regs[0];
 
-	if (s->unseen) {
-		s->unseen = false;
+	/* What an NMI saw in passing does not help the code that it interrupted. */
+	if (s->unseen[in_nmi(c)]) {
 		s->truth->erased++;
 		if (s->logged)
 			s->logged->flags |= MODEL_ERASED;
@@ -80,6 +87,7 @@ static void write_ctl(struct pmu_cpu *c, struct ibs_sampler *s, uint64_t val)
 	if (has_trait(c, MODEL_ERRATUM_420) && old & ~val & kind->enable && kind->period(old))
 		ibs_stop_badly(c, s);
 
+	memset(s->unseen, 0, sizeof(s->unseen));
 	s->in_flight = 0;
 	s->regs[0] = val;
 	kind->load(c, s, old);

@@ -8,10 +8,11 @@
  * accessors yield zeroes.
  *
  * One instruction is one op, rep-prefixed or not, and takes one or two cycles
- * at random. With -icount it also takes one nanosecond. Counters start at the
- * first call and never reset, so take differences. Knobs, watches, the log and
- * the profile belong to the whole machine and outlive the process that set
- * them: begin a test with model_reset().
+ * at random. With -icount it also takes one nanosecond. Counters never reset,
+ * and are exact from the first time they are read: take differences.
+ *
+ * Knobs, watches, the log and the profile belong to the whole machine and
+ * outlive the process that set them: begin a test with model_reset().
  */
 #ifndef MODEL_ABI_H
 #define MODEL_ABI_H
@@ -84,6 +85,8 @@ enum model_sampler { MODEL_FETCH, MODEL_OP, MODEL_SAMPLERS };
 #define MODEL_LVT_INVALID	0x10000
 #define MODEL_NB_COUNTERS	0x20000
 #define MODEL_PERFMON_V2	0x40000
+/* Read as: the fetch counter starts at 0, whatever Cnt is written. */
+#define MODEL_ERRATUM_719	0x80000
 
 struct model_info {
 	/* As in CPU=. */
@@ -186,7 +189,7 @@ struct model_truth {
 	__u64 taken, taken_user;
 	/* Samples that a hardware filter turned down, and squashed ops. */
 	__u64 rejected, squashed;
-	/* Taken, but CTL was written before any read had shown Val. */
+	/* Taken, but CTL was written by code that had not read Val as 1. */
 	__u64 erased;
 	/* NMIs lost to MODEL_KNOB_DROP_NMIS or to a masked LVT entry. */
 	__u64 nmis_lost;
