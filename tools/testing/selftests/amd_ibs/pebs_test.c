@@ -40,6 +40,7 @@ struct run {
 	struct count reads[ROUNDS];
 	int nr;
 	__u64 start, nmis;
+	bool saw_tick;
 };
 
 static struct mode {
@@ -118,6 +119,7 @@ static void allow_pmis_per_tick(int pmis)
 static void sample_loop(struct run *run, int nr)
 {
 	struct pebs_call call = mode.sleeps ? pebs_sleep_call() : pebs_no_call();
+	__u64 jiffy;
 
 	run->nr = nr;
 	for (int i = 0; i < nr; i++)
@@ -130,7 +132,9 @@ static void sample_loop(struct run *run, int nr)
 		pebs_await_tick();
 	}
 	run->nmis = -model_counters(MODEL_THIS_CPU).nmis;
+	jiffy = clock_ns(CLOCK_MONOTONIC_COARSE);
 	run->start = pebs_loop(ROUNDS, call);
+	run->saw_tick = clock_ns(CLOCK_MONOTONIC_COARSE) != jiffy;
 	run->nmis += model_counters(MODEL_THIS_CPU).nmis;
 	for (int i = 0; i < nr; i++)
 		event_drain(&run->evs[i]);
@@ -256,6 +260,7 @@ TEST_F(drain, one_to_four_events)
 		__u64 reads;
 
 		sample_loop(&run, nr);
+		REQUIRE(!mode.throttled || !run.saw_tick, "a kernel that is done within a tick");
 		check_pmis(_metadata, &run);
 		reads = check_reads(_metadata, &run);
 		for (int i = 0; i < nr; i++) {
