@@ -21,14 +21,47 @@ void pmu_register_vendor(const struct pmu_vendor *vendor)
 
 static void retranslate(struct qemu_vcpu *cs, run_on_cpu_data unused)
 {
+	for (unsigned int i = 0; i < pmu_machine.nr_cpus; i++)
+		pmu_machine.cpus[i]->decoded = 0;
 	tb_flush(cs);
 }
 
 void pmu_start_tracing(struct pmu_cpu *c)
 {
+	if (!pmu_machine.used)
+		pmu_machine.used = true;
 	/* The flush has to wait until we are out of the code that it frees. */
 	if (!pmu_model_tracing && !qatomic_xchg(&pmu_model_tracing, true))
 		async_safe_run_on_cpu(env_cpu(c->env), retranslate, RUN_ON_CPU_NULL);
+}
+
+static bool tracing_needed(void)
+{
+	bool needed = pmu_machine.used || pmu_machine.busy || pmu_machine.counters_read;
+
+	for (unsigned int i = 0; i < pmu_machine.nr_cpus; i++) {
+		const struct pmu_cpu *c = pmu_machine.cpus[i];
+
+		needed |= c->busy || c->nr_irqs || c->fire.what;
+	}
+	return needed;
+}
+
+/* Runs with every CPU stopped. */
+static void stop_tracing(struct qemu_vcpu *cs, run_on_cpu_data unused)
+{
+	if (pmu_model_tracing && !tracing_needed()) {
+		pmu_model_tracing = false;
+		tb_flush(cs);
+	}
+}
+
+/* Go back to full speed if nothing has used the model since the last call. */
+void pmu_review_tracing(struct pmu_cpu *c)
+{
+	if (!tracing_needed())
+		async_safe_run_on_cpu(env_cpu(c->env), stop_tracing, RUN_ON_CPU_NULL);
+	pmu_machine.used = false;
 }
 
 /* Whether this CPU's PMU wants to hear of each instruction. */

@@ -111,6 +111,7 @@ static uint64_t do_counters(struct call *call)
 	int cpu = (int)call->a == MODEL_THIS_CPU ? call->c->index : call->a;
 	struct model_counters sum = {};
 
+	pmu_machine.counters_read = true;
 	for (int i = 0; i < pmu_machine.nr_cpus; i++) {
 		struct pmu_cpu *c = pmu_machine.cpus[i];
 

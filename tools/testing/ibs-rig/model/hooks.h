@@ -27,8 +27,8 @@ void pmu_model_interrupt(struct qemu_env *env, int request);
 void pmu_model_halt(struct qemu_env *env);
 
 /*
- * Code is translated with the per-instruction hook only once the guest has
- * used the PMU or the model, so that it boots at QEMU's full speed.
+ * Code is translated with the per-instruction hook only while the guest uses
+ * the PMU or the model. The rest of the time it runs at QEMU's full speed.
  */
 extern bool pmu_model_tracing;
 

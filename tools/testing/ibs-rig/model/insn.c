@@ -10,6 +10,8 @@
 #include "tcg/helper-tcg.h"
 
 #define NO_ACCESS	UINT64_MAX
+/* Tracing this many takes about as long as translating the guest afresh. */
+#define REVIEW_INSNS	BIT(24)
 
 static inline bool in_detail(const struct pmu_cpu *c)
 {
@@ -116,6 +118,8 @@ static inline QEMU_ALWAYS_INLINE void retire(struct pmu_cpu *c, uint64_t next)
 	insn->target = next;
 	if (in_detail(c))
 		retire_in_detail(c, insn);
+	else if (unlikely(c->now % REVIEW_INSNS == 0))
+		pmu_review_tracing(c);
 	if (unlikely(c->fire.what))
 		step_fire(c, insn);
 	c->decoded = 0;

@@ -96,6 +96,8 @@ struct pmu_machine {
 	/* How many things need every CPU's instructions in detail. */
 	int busy;
 	unsigned int watching;
+	/* Tracing was asked for lately; a guest relies on the counts, for good. */
+	bool used, counters_read;
 	uint64_t knobs[MODEL_KNOBS];
 	unsigned int nr_cpus;
 	struct pmu_cpu *cpus[PMU_MAX_CPUS];
@@ -122,6 +124,7 @@ static inline bool pmu_chance(struct pmu_cpu *c, enum model_knob rate)
 /* cpu.c. Register from a function that is passed to type_init(). */
 void pmu_register_vendor(const struct pmu_vendor *vendor);
 void pmu_start_tracing(struct pmu_cpu *c);
+void pmu_review_tracing(struct pmu_cpu *c);
 void pmu_set_busy(struct pmu_cpu *c, bool busy);
 
 /* irq.c */
