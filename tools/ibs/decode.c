@@ -100,6 +100,13 @@ static __u64 op_access_traits(const struct ibs_cpu *cpu, const __u64 *r)
 	       when(ibs_op_load_missed(r), T_TIMED);
 }
 
+/* Family 10h has a source for its L3, which OProfile knew and later manuals reserve. */
+static bool from_old_l3(const struct ibs_cpu *cpu, const __u64 *r)
+{
+	return (cpu->quirks & IBS_SHORT_DATA3) && ibs_op_load_missed(r) &&
+	       AMD_IBS_FIELD(AMD_IBS_DATA2_SRC_LOW, r[AMD_IBS_OP_DATA2]) == 1;
+}
+
 static void decode_memory(const struct ibs_cpu *cpu, const __u64 *r, struct facts *facts)
 {
 	enum ibs_tlb tlb = ibs_op_tlb(cpu, r);
@@ -116,6 +123,11 @@ static void decode_memory(const struct ibs_cpu *cpu, const __u64 *r, struct fact
 			 when(refill_valid && (tlb_traits[tlb] & T_TLB_L1_MISS), T_REFILL_TIMED) |
 			 when((cpu->quirks & IBS_ERRATUM_718) && tlb == IBS_TLB_L1_HIT &&
 			      (data3 & STICKY_TLB_BITS), T_STUCK_TLB);
+
+	if (from_old_l3(cpu, r)) {
+		facts->level = IBS_LEVEL_L3;
+		facts->traits |= T_FROM_L3 | (ibs_op_remote(cpu, r) ? T_REMOTE : T_LOCAL);
+	}
 }
 
 static bool decode_op(const struct ibs_cpu *cpu, const __u64 *r, struct facts *facts)
@@ -158,18 +170,32 @@ static __u64 fetch_level_traits(enum ibs_level level)
 	return T_L1_MISS | when(level >= IBS_LEVEL_PAST_L2, T_FETCH_L2_MISS);
 }
 
+/* OProfile calls a fetch killed only if no miss bit is set: it may abort while it waits. */
+static __u64 early_miss_traits(const struct ibs_cpu *cpu, const __u64 *r)
+{
+	__u64 ctl = r[AMD_IBS_FETCH_CTL];
+	enum ibs_tlb tlb = ibs_tlb_outcome(ctl & AMD_IBS_FETCH_L1_TLB_MISS,
+					   ctl & AMD_IBS_FETCH_L2_TLB_MISS);
+
+	if (!ibs_fetch_latency_valid(cpu, r))
+		return 0;
+	return when(tlb != IBS_TLB_L1_HIT, tlb_traits[tlb]) |
+	       when((ctl & AMD_IBS_FETCH_IC_MISS) && !(cpu->quirks & IBS_ERRATUM_1238), T_L1_MISS);
+}
+
 static bool decode_fetch(const struct ibs_cpu *cpu, const __u64 *r, bool has_extd,
 			 struct facts *facts)
 {
 	__u64 ctl = r[AMD_IBS_FETCH_CTL], tlb = tlb_traits[ibs_fetch_tlb(cpu, r)];
 	bool status = ibs_fetch_status_valid(cpu, r);
+	__u64 early = status ? 0 : early_miss_traits(cpu, r);
 
 	facts->level = ibs_fetch_level(cpu, r);
 	facts->page = fetch_page(cpu, r);
 	facts->quantity[Q_LATENCY] = ibs_fetch_latency(cpu, r);
 	facts->quantity[Q_REFILL] = AMD_IBS_FIELD(AMD_IBS_EXTD_ITLB_REFILL_LAT,
 						  r[AMD_IBS_FETCH_EXTD]);
-	facts->traits = tlb | page_traits[facts->page] | fetch_level_traits(facts->level) |
+	facts->traits = tlb | early | page_traits[facts->page] | fetch_level_traits(facts->level) |
 			when(ibs_fetch_latency_valid(cpu, r), T_TIMED) |
 			when(has_extd && (tlb & T_TLB_L1_MISS), T_REFILL_TIMED) |
 			when(status && (ctl & AMD_IBS_FETCH_OC_MISS), T_OP_CACHE_MISS) |
@@ -178,7 +204,7 @@ static bool decode_fetch(const struct ibs_cpu *cpu, const __u64 *r, bool has_ext
 	if (ctl & AMD_IBS_FETCH_COMP)
 		facts->traits |= T_ATTEMPTED | T_COMPLETED;
 	else
-		facts->traits |= status ? T_ATTEMPTED | T_ABORTED : T_KILLED;
+		facts->traits |= status || early ? T_ATTEMPTED | T_ABORTED : T_KILLED;
 
 	return (ctl & AMD_IBS_FETCH_VAL) && !ibs_fetch_erratum_1197(cpu, r);
 }
@@ -214,7 +240,8 @@ const char *why_unavailable(const struct ibs_cpu *cpu, enum ibs_unit unit, __u64
 		{ quirks & IBS_NO_RMT_NODE, T_REMOTE, "it does not report remote nodes" },
 		{ quirks & IBS_NO_HIT_STATE, T_MODIFIED | T_OWNED,
 		  "it does not report a cache line's state" },
-		{ !zen4, T_FROM_L3, "it does not tell the L3 from other caches" },
+		{ !zen4 && !(seen & T_FROM_L3), T_FROM_L3,
+		  "its samples do not tell the L3 from other caches" },
 		{ !zen4, T_OP_CACHE_MISS, "it does not report op cache misses" },
 		{ op ? quirks & IBS_SHORT_DATA3 : !(cpu->caps & AMD_IBS_CAP_FETCH_EXTD),
 		  T_REFILL_TIMED, "it does not time TLB refills" },

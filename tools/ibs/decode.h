@@ -90,11 +90,6 @@ struct facts {
 	enum page	page;
 };
 
-static inline bool has(const struct facts *facts, __u64 traits)
-{
-	return (facts->traits & traits) == traits;
-}
-
 /* False if the @nr_regs registers at @r are not a usable sample. Those past them are zero. */
 bool decode(const struct ibs_cpu *cpu, enum ibs_unit unit, const __u64 *r, unsigned int nr_regs,
 	    struct facts *facts);

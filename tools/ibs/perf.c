@@ -75,6 +75,8 @@ void perf_start(struct perf *perf, const struct request *request, const char *pa
 	perf->output = check(memfd_create("perf-stdout", MFD_CLOEXEC));
 	perf->errors = check(memfd_create("perf-stderr", MFD_CLOEXEC));
 	check(pipe(ends));
+	/* Fewer context switches where the two processes share a CPU */
+	fcntl(ends[0], F_SETPIPE_SZ, 4 * WIRE_BUFFER_BYTES);
 	if (request->sort_key == SORT_SRCLINE)
 		prefer_addr2line();
 	/* If whoever started us ignores it, perf's exit status would be lost. */

@@ -54,7 +54,6 @@ struct source *report_add_source(struct report *report, const char *name, enum i
 	source->name = name;
 	source->unit = unit;
 	source->tables = must(calloc(request->nr_layouts, sizeof(*source->tables)));
-	source->matches = must(calloc(request->nr_layouts, sizeof(*source->matches)));
 	for (size_t i = 0; i < request->nr_layouts; i++)
 		if (request->layouts[i]->unit == unit)
 			table_init(&source->tables[source->nr_tables++], request->layouts[i]);
@@ -64,40 +63,34 @@ struct source *report_add_source(struct report *report, const char *name, enum i
 	return source;
 }
 
-static void add_to_tables(struct source *source, const struct facts *facts, size_t label,
-			  double period)
+static void flush_batch(struct source *source)
 {
-	struct table **next = source->matches;
-
-	/* No branch here: with dozens of tables, its mispredicts would be the main cost. */
-	for (size_t i = 0; i < source->nr_tables; i++) {
-		*next = &source->tables[i];
-		next += has(facts, source->tables[i].layout->traits);
-	}
-	while (next > source->matches)
-		table_add(*--next, facts, label, period);
+	for (size_t i = 0; i < source->nr_tables; i++)
+		table_add(&source->tables[i], &source->batch);
+	source->batch.nr = 0;
 }
 
-void report_add_sample(struct report *report, struct source *source,
-		       const struct wire_sample *sample)
+void report_add_sample(struct report *report, struct source *source, const struct wire_sample *raw)
 {
-	double period = sample->period ?: 1;
-	size_t label = sample->label + 1;
-	struct facts facts;
+	struct sample *sample = &source->batch.samples[source->batch.nr];
 
 	if (!source->samples)
-		source->cpu = ibs_cpu_describe(report->family, report->model, sample->caps);
-	if (!decode(&source->cpu, source->unit, sample->regs, sample->nr_regs, &facts)) {
+		source->cpu = ibs_cpu_describe(report->family, report->model, raw->caps);
+	if (!decode(&source->cpu, source->unit, raw->regs, raw->nr_regs, &sample->facts)) {
 		source->unusable++;
 		return;
 	}
 
-	if ((facts.traits & T_NO_ADDRESS) && report->request->sort_key <= SORT_IP)
-		label = 0;
+	sample->period = raw->period ?: 1;
+	sample->label = raw->label + 1;
+	if ((sample->facts.traits & T_NO_ADDRESS) && report->request->sort_key <= SORT_IP)
+		sample->label = 0;
+
 	source->samples++;
-	source->periods += period;
-	source->seen |= facts.traits;
-	add_to_tables(source, &facts, label, period);
+	source->periods += sample->period;
+	source->seen |= sample->facts.traits;
+	if (++source->batch.nr == BATCH_SAMPLES)
+		flush_batch(source);
 }
 
 static void add_note(struct report *report, char *note)
@@ -113,6 +106,7 @@ static void add_note(struct report *report, char *note)
 
 static void finish_source(struct report *report, struct source *source)
 {
+	flush_batch(source);
 	if (source->seen & T_HW_FILTERED)
 		add_note(report, format("%s: a hardware filter hid periods, so estimates are low",
 					source->name));

@@ -31,8 +31,7 @@ struct source {
 	__u64		seen;
 	struct table	*tables;
 	size_t		nr_tables;
-	/* Room to list the tables that count a sample */
-	struct table	**matches;
+	struct batch	batch;
 };
 
 struct report {
@@ -62,8 +61,7 @@ void request_layout(struct request *request, const struct layout *layout);
 void report_init(struct report *report, const struct request *request);
 void report_add_label(struct report *report, const char *name, const char *dso);
 struct source *report_add_source(struct report *report, const char *name, enum ibs_unit unit);
-void report_add_sample(struct report *report, struct source *source,
-		       const struct wire_sample *sample);
+void report_add_sample(struct report *report, struct source *source, const struct wire_sample *raw);
 void report_finish(struct report *report);
 const char *period_unit(const struct source *source);
 size_t rows_shown(const struct report *report, const struct table *table);

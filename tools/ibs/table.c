@@ -60,6 +60,11 @@ static unsigned int bucket_top(unsigned int bucket)
 	return ((bucket - shift * STEPS + 1) << shift) - 1;
 }
 
+static bool has(const struct facts *facts, __u64 traits)
+{
+	return (facts->traits & traits) == traits;
+}
+
 static struct row *new_row(const struct table *table)
 {
 	return must(calloc(1, sizeof(struct row) + table->nr_tallies * sizeof(struct tally)));
@@ -154,9 +159,9 @@ static void tally_add(struct tally *tally, const struct column *column, const st
 	}
 }
 
-void table_add(struct table *table, const struct facts *facts, size_t label, double period)
+static struct row *row_of(struct table *table, const struct sample *sample)
 {
-	size_t id = row_id(table->layout->grouping, facts, label);
+	size_t id = row_id(table->layout->grouping, &sample->facts, sample->label);
 
 	if (id >= table->nr_rows) {
 		table->rows = grow(table->rows, table->nr_rows, id * 2 + 1, sizeof(*table->rows));
@@ -164,9 +169,29 @@ void table_add(struct table *table, const struct facts *facts, size_t label, dou
 	}
 	if (!table->rows[id])
 		table->rows[id] = new_row(table);
+	return table->rows[id];
+}
 
-	for (int i = 0; i < table->nr_tallies; i++)
-		tally_add(&table->rows[id]->tallies[i], table->feeds[i], facts, period);
+void table_add(struct table *table, const struct batch *batch)
+{
+	__u64 traits = table->layout->traits;
+	const struct sample *matches[BATCH_SAMPLES];
+	struct tally *tallies[BATCH_SAMPLES];
+	size_t nr = 0;
+
+	/* No branch here: with dozens of tables, its mispredicts would be the main cost. */
+	for (size_t i = 0; i < batch->nr; i++) {
+		matches[nr] = &batch->samples[i];
+		nr += has(&batch->samples[i].facts, traits);
+	}
+	for (size_t i = 0; i < nr; i++) {
+		tallies[i] = row_of(table, matches[i])->tallies;
+		__builtin_prefetch(tallies[i], 1);
+	}
+	for (int j = 0; j < table->nr_tallies; j++)
+		for (size_t i = 0; i < nr; i++)
+			tally_add(&tallies[i][j], table->feeds[j], &matches[i]->facts,
+				  matches[i]->period);
 }
 
 static void tally_merge(struct tally *total, const struct tally *part, enum column_kind kind)

@@ -92,6 +92,18 @@ struct table {
 	const char		*column_unavailable[MAX_COLUMNS];
 };
 
+/* Tables take many samples at a time, so that one table's rows stay in the cache. */
+#define BATCH_SAMPLES	4096
+
+struct batch {
+	size_t	nr;
+	struct sample {
+		struct facts	facts;
+		__u32		label;
+		double		period;
+	} samples[BATCH_SAMPLES];
+};
+
 struct cell {
 	enum { CELL_VALUE, CELL_EMPTY, CELL_UNAVAILABLE } state;
 	bool	few;
@@ -99,8 +111,7 @@ struct cell {
 };
 
 void table_init(struct table *table, const struct layout *layout);
-/* For a sample that has all of the layout's traits. */
-void table_add(struct table *table, const struct facts *facts, size_t label, double period);
+void table_add(struct table *table, const struct batch *batch);
 void table_finish(struct table *table, const struct label *labels, const struct ibs_cpu *cpu,
 		  __u64 seen);
 struct cell table_cell(const struct table *table, const struct row *row, int column);

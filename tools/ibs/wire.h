@@ -10,6 +10,7 @@
 
 /* The filter's two --dlarg values are a pipe's descriptor and one of these. */
 enum sort_key {
+	/* Up to SORT_IP, they go by the sample's address. */
 	SORT_SYMBOL,
 	SORT_DSO,
 	SORT_SRCLINE,

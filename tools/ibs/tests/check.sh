@@ -79,6 +79,7 @@ test_sources() {
 	local near="$miss NB_LOCAL_ONLY" far="$miss NB_REMOTE_ONLY"
 
 	derives "the L3" zen4 "$near NB_LOCAL_L3 NB_CACHE_OWNED NB_LOCAL_CACHE_LAT" op 0 0x21 "$load"
+	derives "Family 10h's L3" fam10h "$near NB_LOCAL_L3 NB_LOCAL_CACHE_LAT" op 0 1 "1 | MISS"
 	derives "a near cache" zen4 "$near NB_LOCAL_CACHE NB_CACHE_MODIFIED NB_LOCAL_CACHE_LAT" \
 		op 0 2 "$load"
 	derives "a far cache" zen3 "$far NB_REMOTE_CACHE NB_REMOTE_CACHE_LAT" op 0 4 "$load"
@@ -100,6 +101,9 @@ test_fetches() {
 	derives "errata 1238 and 1347" zen3 "$done L1_ITLB_MISSES_L2_ITLB_HITS 2M_PAGE LATENCY" \
 		fetch "COMPLETE | 0xc8 << 48"
 	derives "an abort" zen4 "ATTEMPTED ABORTED ITLB_HITS 2M_PAGE LATENCY" fetch "0x30 << 48"
+	derives "an abort in a page walk" zen4 \
+		"ATTEMPTED ABORTED L1_ITLB_MISSES_L2_ITLB_MISSES LATENCY" fetch "0x180 << 48"
+	derives "a kill with erratum 1238" zen3 "KILLED LATENCY" fetch "8 << 48"
 	derives "a kill" zen4 "KILLED LATENCY" fetch "0x20 << 48"
 	derives "a kill on Zen 6" zen6 KILLED fetch "0x1a8 << 48 | 7 << 32"
 
