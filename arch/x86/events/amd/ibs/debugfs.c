@@ -8,12 +8,13 @@
 
 static int ibs_stats_show(struct seq_file *m, void *unused)
 {
-	unsigned int cpu;
+	unsigned int cpu, unit;
 
 	seq_puts(m, "cpu sampler taken filtered lost late empty recovered\n");
 
 	for_each_present_cpu(cpu) {
 		for_each_ibs_unit(unit) {
+			/* The counts may move meanwhile. */
 			struct ibs_stats stats = data_race(per_cpu(ibs_samplers, cpu)[unit].stats);
 
 			seq_printf(m, "%u %s %lu %lu %lu %lu %lu %lu\n", cpu,

@@ -83,43 +83,48 @@ u64 ibs_fetch_data_src(const struct ibs_cpu *cpu, const u64 *r)
 	       ibs_tlbs[ibs_fetch_tlb(cpu, r)] | PERF_MEM_S(SNOOP, NA) | PERF_MEM_S(LOCK, NA);
 }
 
-/* A user op can name kernel memory: a system call's target, a descriptor table. */
-static void ibs_op_hide_kernel(u64 *r)
-{
-	if (kernel_ip(r[AMD_IBS_OP_BRTARGET]))
-		r[AMD_IBS_OP_BRTARGET] = 0;
-
-	if (kernel_ip(r[AMD_IBS_OP_LINADDR])) {
-		r[AMD_IBS_OP_DATA3] &= ~(AMD_IBS_DATA3_LIN_VALID | AMD_IBS_DATA3_PHYS_VALID);
-		r[AMD_IBS_OP_LINADDR] = 0;
-		r[AMD_IBS_OP_PHYSADDR] = 0;
-	}
-}
-
 static void ibs_op_hide_privileged(const struct ibs_cpu *cpu, u64 *r)
 {
-	r[AMD_IBS_OP_PHYSADDR] = 0;
+	u64 undefined = 0;
 
+	r[AMD_IBS_OP_PHYSADDR] = 0;
 	if (!ibs_op_branch(r, 0))
 		r[AMD_IBS_OP_DATA] &= ~(AMD_IBS_DATA_RETURN | AMD_IBS_DATA_TAKEN |
 					AMD_IBS_DATA_MISP);
-	if (!ibs_op_is_mem(r))
+
+	if (!ibs_op_is_mem(r)) {
 		r[AMD_IBS_OP_DATA3] &= AMD_IBS_DATA3_LIN_VALID | AMD_IBS_DATA3_PHYS_VALID;
+		return;
+	}
+
 	if (!ibs_op_load_missed(r))
-		r[AMD_IBS_OP_DATA3] &= ~AMD_IBS_DATA3_MISS_LAT;
-	if ((cpu->caps & AMD_IBS_CAP_ZEN4) && !ibs_op_phys_valid(cpu, r))
-		r[AMD_IBS_OP_DATA3] &= ~AMD_IBS_DATA3_TLB_REFILL_LAT;
+		undefined |= AMD_IBS_DATA3_MISS_LAT;
+	if (r[AMD_IBS_OP_DATA3] & AMD_IBS_DATA3_UC)
+		undefined |= AMD_IBS_DATA3_DC_MISS | AMD_IBS_DATA3_L2_MISS;
+	if (!(r[AMD_IBS_OP_DATA3] & AMD_IBS_DATA3_PHYS_VALID)) {
+		if (cpu->caps & AMD_IBS_CAP_ZEN4)
+			undefined |= AMD_IBS_DATA3_TLB_REFILL_LAT;
+		if (cpu->caps & AMD_IBS_CAP_DTLB_PGSIZE)
+			undefined |= AMD_IBS_DATA3_L1_TLB_MISS | AMD_IBS_DATA3_L2_TLB_MISS |
+				     AMD_IBS_DATA3_PAGE_SIZE;
+	}
+	r[AMD_IBS_OP_DATA3] &= ~undefined;
 }
 
 static void ibs_fetch_hide_privileged(const struct ibs_cpu *cpu, u64 *r)
 {
-	r[AMD_IBS_FETCH_PHYSADDR] = 0;
+	u64 undefined = 0;
 
+	r[AMD_IBS_FETCH_PHYSADDR] = 0;
+	if (!ibs_fetch_phys_valid(r))
+		undefined |= AMD_IBS_FETCH_PAGE_SIZE;
+	if (!(r[AMD_IBS_FETCH_CTL] & AMD_IBS_FETCH_COMP))
+		undefined |= AMD_IBS_FETCH_L2_MISS;
 	if (!ibs_fetch_latency_valid(cpu, r))
-		r[AMD_IBS_FETCH_CTL] &= ~(AMD_IBS_FETCH_LAT | AMD_IBS_FETCH_IC_MISS |
-					  AMD_IBS_FETCH_L1_TLB_MISS | AMD_IBS_FETCH_L2_TLB_MISS |
-					  AMD_IBS_FETCH_L2_MISS | AMD_IBS_FETCH_OC_MISS |
-					  AMD_IBS_FETCH_L3_MISS);
+		undefined |= AMD_IBS_FETCH_LAT | AMD_IBS_FETCH_IC_MISS | AMD_IBS_FETCH_L1_TLB_MISS |
+			     AMD_IBS_FETCH_L2_TLB_MISS | AMD_IBS_FETCH_L2_MISS |
+			     AMD_IBS_FETCH_OC_MISS | AMD_IBS_FETCH_L3_MISS;
+	r[AMD_IBS_FETCH_CTL] &= ~undefined;
 }
 
 /* Return @copy, made from @r without the &enum ibs_secret kinds in @hide. */
@@ -128,8 +133,9 @@ const u64 *ibs_redact(const struct ibs_cpu *cpu, enum ibs_unit unit, const u64 *
 {
 	memcpy(copy, r, IBS_MAX_REGS * sizeof(*r));
 
-	if (unit == IBS_OP && (hide & IBS_HIDE_KERNEL))
-		ibs_op_hide_kernel(copy);
+	/* A system call's target */
+	if ((hide & IBS_HIDE_KERNEL) && kernel_ip(r[AMD_IBS_OP_BRTARGET]))
+		copy[AMD_IBS_OP_BRTARGET] = 0;
 	if (unit == IBS_OP && (hide & IBS_HIDE_PRIVILEGED))
 		ibs_op_hide_privileged(cpu, copy);
 	if (unit == IBS_FETCH && (hide & IBS_HIDE_PRIVILEGED))

@@ -15,6 +15,7 @@
 
 /* What an event's opener may not see. */
 enum ibs_secret {
+	/* Kernel addresses; for ops only */
 	IBS_HIDE_KERNEL		= BIT(0),
 	/* Physical addresses, and what earlier samples left in undefined fields */
 	IBS_HIDE_PRIVILEGED	= BIT(1),
@@ -33,15 +34,19 @@ static __always_inline u32 ibs_mode(const u64 *r)
 	return kernel_ip(r[IBS_POS_IP]) ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;
 }
 
-/* Might ibs_redact() have something to do? */
-static __always_inline bool ibs_has_secret(enum ibs_unit unit, const u64 *r, unsigned int hide)
+/*
+ * A user op can name kernel memory, as a prefetch does. All that it found there,
+ * even that it matched a filter, tells of the kernel's layout, so drop it whole.
+ */
+static __always_inline bool ibs_names_kernel_data(const u64 *r, unsigned int hide)
 {
-	if (!hide)
-		return false;
-	if (hide & IBS_HIDE_PRIVILEGED)
-		return true;
-	return unit == IBS_OP &&
-	       (kernel_ip(r[AMD_IBS_OP_BRTARGET]) || kernel_ip(r[AMD_IBS_OP_LINADDR]));
+	return (hide & IBS_HIDE_KERNEL) && kernel_ip(r[AMD_IBS_OP_LINADDR]);
+}
+
+/* Might ibs_redact() have something to do? */
+static __always_inline bool ibs_has_secret(const u64 *r, unsigned int hide)
+{
+	return hide && ((hide & IBS_HIDE_PRIVILEGED) || kernel_ip(r[AMD_IBS_OP_BRTARGET]));
 }
 
 static __always_inline u64 ibs_addr(enum ibs_unit unit, const u64 *r)

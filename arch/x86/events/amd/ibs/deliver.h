@@ -15,7 +15,8 @@
 #include "sampler.h"
 
 /* The records between two estimates of a period that holds still */
-#define IBS_FREQ_REST	3
+#define IBS_FREQ_REST		3
+#define IBS_REJECT_BATCH	4
 
 /**
  * struct ibs_delivery - one record on its way
@@ -80,9 +81,19 @@ static __always_inline void ibs_follow_freq(struct ibs_sampler *s, struct ibs_ev
 	}
 }
 
-/* The record cost an NMI, so it counts towards throttling. */
+/*
+ * The record cost an NMI, so it counts towards throttling. Three in four are
+ * only added to the core's count, which moves the limit by as many NMIs.
+ */
 static __always_inline void ibs_reject(struct ibs_sampler *s, struct ibs_event *ev)
 {
+	struct hw_perf_event *hwc = &ev->event->hw;
+
+	if (!(ev->flags & IBS_EVENT_FREQ) && hwc->interrupts % IBS_REJECT_BATCH) {
+		hwc->interrupts++;
+		return;
+	}
+
 	ibs_hide_from_estimator(ev);
 	ibs_account(s, ev);
 	ibs_follow_freq(s, ev, false);
@@ -97,9 +108,6 @@ static __always_inline void ibs_keep(struct ibs_delivery *d, struct ibs_event *e
 		ev->matched += ev->event->hw.last_period;
 		ev->matched_at = ibs_event_ops(s, ev, 0);
 	}
-
-	if (ev->sample_regs)
-		ibs_capture(s, d->unit, &d->seen, ev->sample_regs);
 
 	ibs_output(s, d->unit, ev, origin | d->origin, d->regs);
 	ibs_follow_freq(s, ev, true);
@@ -117,7 +125,7 @@ static __always_inline void ibs_deliver(void *ctx, unsigned int slot, void *rec,
 
 	/* An earlier owner has throttled the whole group. */
 	if (slot && unlikely(ev->event->hw.state & PERF_HES_STOPPED))
-		return;
+		return ibs_lose(s, ev);
 
 	if (ev->filter.regs) {
 		ibs_capture(s, d->unit, &d->seen, ev->filter.regs);
@@ -132,9 +140,15 @@ static __always_inline void ibs_deliver(void *ctx, unsigned int slot, void *rec,
 		origin = IBS_FROM_HOST | ibs_mode(s->regs);
 
 	if (origin & ev->filter.exclude)
-		ibs_reject(s, ev);
-	else
-		ibs_keep(d, ev, origin);
+		return ibs_reject(s, ev);
+
+	if (ev->sample_regs) {
+		ibs_capture(s, d->unit, &d->seen, ev->sample_regs);
+		if (d->unit == IBS_OP && unlikely(ibs_names_kernel_data(s->regs, ev->hide)))
+			return ibs_reject(s, ev);
+	}
+
+	ibs_keep(d, ev, origin);
 }
 
 /*

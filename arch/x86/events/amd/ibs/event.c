@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* One event: its creation, its period and its count. */
 
-#include <linux/random.h>
+#include <linux/hash.h>
 #include <linux/slab.h>
 
 #include "output.h"
@@ -94,23 +94,28 @@ static void ibs_init_privacy(struct ibs_event *ev)
 {
 	struct perf_event *event = ev->event;
 	struct perf_event_attr *attr = &event->attr;
+	const struct ibs_event *parent = event->parent ? event->parent->pmu_private : NULL;
 
-	/* The rights are the opener's, whoever forks. */
-	if (event->parent) {
-		ev->hide = ((struct ibs_event *)event->parent->pmu_private)->hide;
+	/*
+	 * The rights are the opener's, whoever forks. The core itself refuses
+	 * PERF_SAMPLE_PHYS_ADDR to an opener without them.
+	 */
+	if (parent)
+		ev->hide = parent->hide;
+	else if ((attr->sample_type & PERF_SAMPLE_RAW) && perf_allow_kernel())
+		ev->hide = IBS_HIDE_PRIVILEGED;
+
+	if (!attr->exclude_kernel)
 		return;
-	}
 
-	/* The core itself refuses PERF_SAMPLE_PHYS_ADDR to such an opener. */
-	if ((attr->sample_type & PERF_SAMPLE_RAW) && perf_allow_kernel())
-		ev->hide |= IBS_HIDE_PRIVILEGED;
+	/* The NMI of a user op may land in the kernel. */
+	attr->exclude_callchain_kernel = 1;
 
-	if (attr->exclude_kernel) {
-		if (ev->sample_regs)
-			ev->hide |= IBS_HIDE_KERNEL;
-		/* The NMI of a user op may land in the kernel. */
-		attr->exclude_callchain_kernel = 1;
-	}
+	/* Whatever uses OpData3 needs the address, for ibs_names_kernel_data(). */
+	if ((ev->sample_regs | ev->filter.regs) & IBS_REG(AMD_IBS_OP_DATA3))
+		ev->sample_regs |= IBS_REG(AMD_IBS_OP_DATA3) | IBS_REG(AMD_IBS_OP_LINADDR);
+	if (ev->unit == IBS_OP && ev->sample_regs)
+		ev->hide |= IBS_HIDE_KERNEL;
 }
 
 static void ibs_init_period(struct ibs_event *ev)
@@ -124,18 +129,22 @@ static void ibs_init_period(struct ibs_event *ev)
 
 	if (!event->attr.freq)
 		hwc->sample_period = round_down(event->attr.sample_period, IBS_PERIOD_STEP);
+	else if (event->parent)
+		hwc->sample_period = event->parent->hw.sample_period;
 	ibs_event_latch_period(ev);
 	/* Unused here, and the core restarts an event that has much of it. */
 	local64_set(&hwc->period_left, 0);
 
 	/*
-	 * A new event's first sample is one period away. Children start at a
-	 * random point, or those that live less than a period would never be
-	 * sampled. So does a follower, which only a long period is when alone.
+	 * A new event's first sample is one period away. Children start at
+	 * scattered points, or those that live less than a period would never
+	 * be sampled.
 	 */
-	ev->phase = (struct ibs_phase){ event->parent ? get_random_u16() : U16_MAX, U16_MAX };
-	if (event->parent || ev->interval == hwc->last_period)
-		ev->credit = mul_u64_u32_shr(hwc->last_period, get_random_u32(), 32);
+	ev->phase = (struct ibs_phase){ U32_MAX, U32_MAX };
+	if (event->parent) {
+		ev->phase.left = hash_64(event->id, 32);
+		ev->credit = mul_u64_u32_shr(hwc->last_period, __hash_32(ev->phase.left), 32);
+	}
 }
 
 static void ibs_init_flags(struct ibs_event *ev)
@@ -145,10 +154,14 @@ static void ibs_init_flags(struct ibs_event *ev)
 	if (ev->event->attr.freq)
 		ev->flags |= IBS_EVENT_FREQ;
 
-	if (filter->regs || (filter->exclude & (IBS_FROM_USER | IBS_FROM_HOST)))
-		ev->flags |= IBS_EVENT_FILTERED;
-	else if (filter->exclude != IBS_FROM_ERRATUM)
-		ev->flags |= IBS_EVENT_FILTERED | IBS_EVENT_RUNS_AHEAD;
+	if (!filter->regs && filter->exclude == IBS_FROM_ERRATUM)
+		return;
+	ev->flags |= IBS_EVENT_FILTERED;
+
+	/* A child's first sample comes early, which makes up for its uncounted end. */
+	if (!filter->regs && !(filter->exclude & (IBS_FROM_USER | IBS_FROM_HOST)) &&
+	    !ev->event->parent)
+		ev->flags |= IBS_EVENT_RUNS_AHEAD;
 }
 
 static void ibs_event_destroy(struct perf_event *event)
@@ -186,6 +199,7 @@ int ibs_event_init(struct perf_event *event, enum ibs_unit unit)
 	ibs_output_init(ev);
 	ibs_count_cpu_wide(ev, 1);
 
+	event->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
 	event->pmu_private = no_free_ptr(ev);
 	event->destroy = ibs_event_destroy;
 	return 0;

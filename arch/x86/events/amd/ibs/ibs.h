@@ -202,16 +202,15 @@ struct ibs_pmu {
 	struct pmu	pmu;
 	const char	*name;
 	enum ibs_unit	unit;
-	u32		cap;
 };
 
 extern struct ibs_cpu ibs_cpu;
+/* A bit for each unit that this CPU has */
+extern unsigned long ibs_units;
 extern struct ibs_pmu ibs_pmus[IBS_NR_UNITS];
 DECLARE_PER_CPU_ALIGNED(struct ibs_sampler [IBS_NR_UNITS], ibs_samplers);
 
-#define for_each_ibs_unit(unit)							\
-	for (enum ibs_unit unit = 0; unit < IBS_NR_UNITS; unit++)		\
-		if (!(ibs_cpu.caps & ibs_pmus[unit].cap)) {} else
+#define for_each_ibs_unit(unit)	for_each_set_bit(unit, &ibs_units, IBS_NR_UNITS)
 
 static inline struct ibs_sampler *ibs_this_sampler(enum ibs_unit unit)
 {

@@ -15,6 +15,7 @@
 #define IBS_BASIC_CAPS	(AMD_IBS_CAP_VALID | AMD_IBS_CAP_FETCH | AMD_IBS_CAP_OP)
 
 struct ibs_cpu ibs_cpu __ro_after_init;
+unsigned long ibs_units __ro_after_init;
 DEFINE_PER_CPU_ALIGNED(struct ibs_sampler [IBS_NR_UNITS], ibs_samplers);
 
 static u32 ibs_usable_caps __ro_after_init;
@@ -29,6 +30,8 @@ EXPORT_SYMBOL(get_ibs_caps);
 /* After a resume, the boot CPU's events are still active; the release re-arms for them. */
 static int ibs_cpu_starting(unsigned int cpu)
 {
+	unsigned int unit;
+
 	for_each_ibs_unit(unit) {
 		struct ibs_sampler *s = ibs_this_sampler(unit);
 
@@ -51,6 +54,8 @@ static int ibs_cpu_starting(unsigned int cpu)
 
 static int ibs_cpu_dying(unsigned int cpu)
 {
+	unsigned int unit;
+
 	for_each_ibs_unit(unit) {
 		struct ibs_sampler *s = ibs_this_sampler(unit);
 
@@ -81,9 +86,17 @@ static void ibs_resume(void *data)
 	ibs_cpu_starting(smp_processor_id());
 }
 
+/* The perf core stops only CPU-wide events for a kexec, and the caller may have its own. */
+static void ibs_shutdown(void *data)
+{
+	guard(irqsave)();
+	ibs_cpu_dying(smp_processor_id());
+}
+
 static const struct syscore_ops ibs_syscore_ops = {
 	.suspend	= ibs_suspend,
 	.resume		= ibs_resume,
+	.shutdown	= ibs_shutdown,
 };
 
 static struct syscore ibs_syscore = {
@@ -99,8 +112,11 @@ static int __init ibs_detect(void)
 
 	ibs_cpu = ibs_cpu_describe(boot_cpu_data.x86, boot_cpu_data.x86_model,
 				   caps & AMD_IBS_CAP_VALID ? caps : IBS_BASIC_CAPS);
-	if (boot_cpu_has(X86_FEATURE_IBS))
+	if (boot_cpu_has(X86_FEATURE_IBS)) {
+		__assign_bit(IBS_FETCH, &ibs_units, ibs_cpu.caps & AMD_IBS_CAP_FETCH);
+		__assign_bit(IBS_OP, &ibs_units, ibs_cpu.caps & AMD_IBS_CAP_OP);
 		return 0;
+	}
 
 	if ((caps & AMD_IBS_CAP_VALID) && (ibs_cpu.quirks & IBS_FIRMWARE_SWITCH))
 		pr_info(": disabled by firmware; look for \"Enable IBS\" in its settings\n");
@@ -109,6 +125,7 @@ static int __init ibs_detect(void)
 
 static int __init ibs_init(void)
 {
+	unsigned int unit;
 	int err;
 
 	err = ibs_detect() ?: ibs_lvt_probe() ?: ibs_nmi_init();

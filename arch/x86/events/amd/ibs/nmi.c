@@ -20,7 +20,7 @@
  * perf_sample_event_took() keeps a mean, so among NMIs that cost about the same
  * it is enough to time one in so many. A prime, to miss a follower's stride.
  */
-#define IBS_TIMING_STRIDE	13
+#define IBS_TIMING_STRIDE	31
 
 static DEFINE_PER_CPU(int, ibs_untimed);
 
@@ -30,7 +30,11 @@ void ibs_time_next_nmi(void)
 	__this_cpu_write(ibs_untimed, 0);
 }
 
-/* An NMI that interrupts this sees every debt, at worst twice. */
+/*
+ * An NMI that interrupts this sees every debt, at worst twice. It adds one of
+ * its own only if it served both samplers, and then one of the two is held and
+ * about to owe for the same record.
+ */
 void ibs_owe_nmi(struct ibs_sampler *s)
 {
 	struct ibs_debt *debt = &s->debt;
@@ -65,6 +69,7 @@ static bool ibs_collect_debt(struct ibs_debt *debt)
 static noinline int ibs_claim_empty(void)
 {
 	bool waking = (ibs_cpu.quirks & IBS_ERRATUM_1215) && is_idle_task(current);
+	unsigned int unit;
 
 	for_each_ibs_unit(unit) {
 		struct ibs_sampler *s = ibs_this_sampler(unit);

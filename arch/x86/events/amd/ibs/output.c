@@ -139,6 +139,12 @@ static void ibs_sampled_regs(struct pt_regs *sampled, struct pt_regs *regs, cons
 	}
 }
 
+void ibs_lose(struct ibs_sampler *s, struct ibs_event *ev)
+{
+	s->stats.lost++;
+	perf_log_lost_samples(ev->event, 1);
+}
+
 /* The core would credit such a sample to the wrong task, or a guest's to the host. */
 static bool ibs_unattributable(const struct perf_event *event, u32 origin)
 {
@@ -174,8 +180,7 @@ static noinline int ibs_output_core(struct ibs_sampler *s, struct ibs_event *ev,
 	struct ibs_raw raw;
 
 	if (ibs_unattributable(event, origin)) {
-		s->stats.lost++;
-		perf_log_lost_samples(event, 1);
+		ibs_lose(s, ev);
 		return perf_event_account_interrupt(event);
 	}
 
@@ -190,6 +195,7 @@ static noinline int ibs_output_core(struct ibs_sampler *s, struct ibs_event *ev,
 		perf_sample_save_brstack(data, event, branches, NULL);
 	}
 
+	/* Not every supported core withholds these by itself. */
 	if ((event->attr.sample_type & PERF_SAMPLE_REGS_INTR) && event->attr.exclude_kernel &&
 	    !user_mode(regs)) {
 		data->regs_intr = (struct perf_regs){ .abi = PERF_SAMPLE_REGS_ABI_NONE };
@@ -217,7 +223,7 @@ void ibs_output_other(struct ibs_sampler *s, struct ibs_event *ev, u32 origin,
 	const u64 *r = s->regs;
 
 	/* On a copy: the next owner may have other rights. */
-	if (ibs_has_secret(s->unit, r, ev->hide))
+	if (ibs_has_secret(r, ev->hide))
 		r = ibs_redact(&ibs_cpu, s->unit, r, ev->hide, s->redacted);
 
 	if (!(ev->flags & IBS_EVENT_DIRECT) || ibs_needs_core(ev, origin)) {

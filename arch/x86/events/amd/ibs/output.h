@@ -24,6 +24,7 @@
 #define IBS_ODD_ORIGINS		(IBS_FROM_GUEST | IBS_FROM_UNKNOWN_IP | IBS_FROM_LONG_AGO)
 
 void ibs_output_init(struct ibs_event *ev);
+void ibs_lose(struct ibs_sampler *s, struct ibs_event *ev);
 void ibs_output_other(struct ibs_sampler *s, struct ibs_event *ev, u32 origin,
 		      struct pt_regs *regs);
 void ibs_write_by_core(struct ibs_sampler *s, struct ibs_event *ev, const u64 *r,
@@ -192,7 +193,7 @@ static __always_inline void ibs_output(struct ibs_sampler *s, enum ibs_unit unit
 				       struct ibs_event *ev, u32 origin, struct pt_regs *regs)
 {
 	if (likely((ev->flags & IBS_EVENT_PLAIN) && !ibs_needs_core(ev, origin) &&
-		   !ibs_has_secret(unit, s->regs, ev->hide)))
+		   !ibs_has_secret(s->regs, ev->hide)))
 		ibs_output_direct(s, unit, ev, s->regs, regs, true);
 	else
 		ibs_output_other(s, ev, origin, regs);

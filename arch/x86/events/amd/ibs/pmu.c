@@ -4,8 +4,8 @@
 #include "sampler.h"
 
 struct ibs_pmu ibs_pmus[IBS_NR_UNITS] = {
-	[IBS_FETCH]	= { .name = "ibs_fetch", .unit = IBS_FETCH, .cap = AMD_IBS_CAP_FETCH },
-	[IBS_OP]	= { .name = "ibs_op", .unit = IBS_OP, .cap = AMD_IBS_CAP_OP },
+	[IBS_FETCH]	= { .name = "ibs_fetch", .unit = IBS_FETCH },
+	[IBS_OP]	= { .name = "ibs_op", .unit = IBS_OP },
 };
 
 static int ibs_pmu_event_init(struct perf_event *event)
@@ -55,7 +55,6 @@ static int ibs_pmu_add(struct perf_event *event, int flags)
 	s->used |= BIT(slot);
 	__assign_bit(slot, &s->inherited, event->attr.inherit);
 	event->hw.idx = slot;
-	event->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
 
 	ibs_watchdog_start();
 	if (flags & PERF_EF_START)
@@ -76,7 +75,7 @@ static void ibs_pmu_del(struct perf_event *event, int flags)
 	 * There is no RDPMC for IBS, so the user page is only a snapshot. It is
 	 * not worth taking on a context switch; the watchdog keeps it fresh.
 	 */
-	if (event->ctx->is_active)
+	if (event->ctx->is_active || (current->flags & PF_EXITING))
 		perf_event_update_userpage(event);
 }
 

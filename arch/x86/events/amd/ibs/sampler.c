@@ -123,12 +123,16 @@ void ibs_sampler_note(struct ibs_sampler *s, u64 ctl)
 	}
 }
 
-/* Could the tagged op or fetch still be on its way? The count is then at its start or its end. */
+/* The op counter restarts at the tag and runs on until the op retires. */
+#define IBS_SLOW_OP		1024
+#define IBS_SLOW_OP_NS		500
+
+/* Could the tagged op or fetch still be on its way? */
 static bool ibs_maybe_in_flight(const struct ibs_sampler *s, u64 ctl)
 {
 	u32 count = ibs_ctl_count(s->unit, ctl);
 
-	return count >= s->limit || (s->unit == IBS_OP && count <= 2 * IBS_OP_JITTER);
+	return count >= s->limit || (s->unit == IBS_OP && count <= IBS_SLOW_OP);
 }
 
 /*
@@ -148,7 +152,7 @@ u64 ibs_sampler_freeze(struct ibs_sampler *s)
 		return ctl;
 
 	/* It is unconfirmed that Dis keeps an op that is tagged already from setting Val. */
-	ndelay(250);
+	ndelay(IBS_SLOW_OP_NS);
 	return ibs_read_reg(s->unit, IBS_POS_CTL);
 }
 

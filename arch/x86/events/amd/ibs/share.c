@@ -187,7 +187,7 @@ void ibs_start(struct ibs_sampler *s, struct ibs_event *ev)
 	unsigned long bit = BIT(hwc->idx);
 	bool first;
 
-	if (s->active & bit)
+	if (!(hwc->state & PERF_HES_STOPPED))
 		return;
 
 	ibs_hold(s);
@@ -224,7 +224,8 @@ void ibs_stop(struct ibs_sampler *s, struct ibs_event *ev)
 {
 	struct hw_perf_event *hwc = &ev->event->hw;
 
-	if (!(s->active & BIT(hwc->idx)))
+	/* Not by its slot: a throttled group stops members that have none yet. */
+	if (hwc->state & PERF_HES_STOPPED)
 		return;
 
 	ibs_hold(s);

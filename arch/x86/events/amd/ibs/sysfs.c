@@ -16,13 +16,15 @@ enum ibs_dir {
  * perf decodes raw records by the caps files, so they describe the hardware.
  * The exception is ldlat, which tells perf that it may pass the term on.
  */
-static const struct ibs_text_file {
+struct ibs_text_file {
 	enum ibs_unit	unit;
 	enum ibs_dir	dir;
 	const char	*name;
 	const char	*text;
 	u32		caps;
-} ibs_text_files[] __initconst = {
+};
+
+static const struct ibs_text_file ibs_text_files[] __initconst = {
 	{ IBS_FETCH, IBS_DIR_CAPS, "zen4_ibs_extensions", "1", AMD_IBS_CAP_ZEN4 },
 	{ IBS_FETCH, IBS_DIR_CAPS, "fetchlat", "1", AMD_IBS_CAP_FETCHLAT },
 	{ IBS_OP, IBS_DIR_CAPS, "zen4_ibs_extensions", "1", AMD_IBS_CAP_ZEN4 },

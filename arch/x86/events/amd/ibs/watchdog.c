@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * A sampler whose NMI is lost waits for ever with Val set. A timer on each CPU
- * that has an event looks for that. It is deferrable, so it wakes no idle CPU.
+ * that has an event looks for that. It is deferrable, so it wakes no idle CPU,
+ * except on a nohz_full CPU, where it would then not fire when busy either.
  */
 
+#include <linux/tick.h>
 #include <linux/timer.h>
 
 #include "sampler.h"
@@ -56,6 +58,7 @@ static void ibs_watchdog_fn(struct timer_list *timer)
 	struct ibs_watchdog *dog = container_of(timer, struct ibs_watchdog, timer);
 	unsigned long delay = msecs_to_jiffies(IBS_WATCHDOG_MS);
 	bool needed = false;
+	unsigned int unit;
 
 	for_each_ibs_unit(unit) {
 		struct ibs_sampler *s = ibs_this_sampler(unit);
@@ -74,7 +77,10 @@ static void ibs_watchdog_fn(struct timer_list *timer)
 		mod_timer(timer, jiffies + delay);
 }
 
-/* The timer lapses by itself, so a context switch seldom has to touch it. */
+/*
+ * The timer lapses by itself, so a context switch seldom has to touch it. When
+ * one does, the timer base's lock nests inside the runqueue's, as it does for PSI.
+ */
 void ibs_watchdog_start(void)
 {
 	struct timer_list *timer = this_cpu_ptr(&ibs_watchdog.timer);
@@ -95,5 +101,6 @@ void __init ibs_watchdog_init(void)
 
 	for_each_possible_cpu(cpu)
 		timer_setup(per_cpu_ptr(&ibs_watchdog.timer, cpu), ibs_watchdog_fn,
-			    TIMER_DEFERRABLE | TIMER_PINNED | TIMER_IRQSAFE);
+			    TIMER_PINNED | TIMER_IRQSAFE |
+			    (tick_nohz_full_cpu(cpu) ? 0 : TIMER_DEFERRABLE));
 }

@@ -16,8 +16,8 @@
 #define TLB(a, b)	.mem_dtlb = PERF_MEM_TLB_##a | PERF_MEM_TLB_##b
 #define REMOTE		AMD_IBS_DATA2_RMT_NODE
 
-#define OP(data2, data3)	IBS_OP, { 0, 0, 0, data2, data3 }
-#define FETCH(ctl)		IBS_FETCH, { ctl }
+#define OP(data2, data3)	.unit = IBS_OP, { 0, 0, 0, data2, data3 }
+#define FETCH(ctl)		.unit = IBS_FETCH, { ctl }
 
 /* Where @want leaves them out: a load, an L1 TLB hit, and no snoop or lock. */
 static const struct source_case {
@@ -107,21 +107,20 @@ static void decode_test_redact(struct kunit *test)
 
 	prandom_seed_state(&seed, 1);
 	for (unsigned int i = 0; i < 1000; i++) {
-		u64 addr, target;
+		u64 target, source;
 
 		prandom_bytes_state(&seed, r, sizeof(r));
-		addr = kernel_ip(r[AMD_IBS_OP_LINADDR]) ? 0 : r[AMD_IBS_OP_LINADDR];
 		target = kernel_ip(r[AMD_IBS_OP_BRTARGET]) ? 0 : r[AMD_IBS_OP_BRTARGET];
+		source = ibs_data_src(&cpu, IBS_OP, r);
 
 		ibs_redact(&cpu, IBS_OP, r, IBS_HIDE_KERNEL, out);
-		KUNIT_ASSERT_EQ(test, out[AMD_IBS_OP_LINADDR], addr);
 		KUNIT_ASSERT_EQ(test, out[AMD_IBS_OP_BRTARGET], target);
-		KUNIT_ASSERT_EQ(test, out[AMD_IBS_OP_PHYSADDR], addr ? r[AMD_IBS_OP_PHYSADDR] : 0);
-		KUNIT_ASSERT_EQ(test, ibs_has_secret(IBS_OP, r, IBS_HIDE_KERNEL), !addr || !target);
+		KUNIT_ASSERT_EQ(test, out[AMD_IBS_OP_PHYSADDR], r[AMD_IBS_OP_PHYSADDR]);
+		KUNIT_ASSERT_EQ(test, ibs_has_secret(r, IBS_HIDE_KERNEL), !target);
 
 		ibs_redact(&cpu, IBS_OP, r, IBS_HIDE_PRIVILEGED, out);
 		KUNIT_ASSERT_EQ(test, out[AMD_IBS_OP_PHYSADDR], 0);
-		KUNIT_ASSERT_EQ(test, ibs_data_src(&cpu, IBS_OP, out), ibs_data_src(&cpu, IBS_OP, r));
+		KUNIT_ASSERT_EQ(test, ibs_data_src(&cpu, IBS_OP, out), source);
 		KUNIT_ASSERT_EQ(test, AMD_IBS_FIELD(D3(MISS_LAT), out[AMD_IBS_OP_DATA3]),
 				ibs_op_miss_latency(r));
 

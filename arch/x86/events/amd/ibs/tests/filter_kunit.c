@@ -67,8 +67,8 @@ static struct ibs_filter make_filter(struct kunit *test, const struct ibs_cpu *c
 	return filter;
 }
 
-#define OP(data, data2, data3)	IBS_OP, { 0, 0, data, data2, data3 }
-#define FETCH(ctl)		IBS_FETCH, { ctl }
+#define OP(data, data2, data3)	.unit = IBS_OP, { 0, 0, data, data2, data3 }
+#define FETCH(ctl)		.unit = IBS_FETCH, { ctl }
 
 static const struct match_case {
 	const char		*name;
@@ -88,7 +88,7 @@ static const struct match_case {
 	{ "ldlat at N", true, ZEN2, LDLAT(30), 0, OP(0, 0, LOAD | D3(DC_MISS) | LATENCY(30)) },
 	{ "ldlat below N", false, ZEN2, LDLAT(30), 0, OP(0, 0, LOAD | D3(DC_MISS) | LATENCY(29)) },
 	{ "stale latency of a hit", false, ZEN2, LDLAT(30), 0, OP(0, 0, LOAD | LATENCY(99)) },
-	{ "latency of a store", false, ZEN2, LDLAT(30), 0, OP(0, 0, STORE | PAST_L2 | LATENCY(99)) },
+	{ "store latency", false, ZEN2, LDLAT(30), 0, OP(0, 0, STORE | PAST_L2 | LATENCY(99)) },
 	{ "min_latency at N", true, ZEN2, MIN_LATENCY(9), 0, OP(9 << 16, 0, 0) },
 	{ "min_latency below N", false, ZEN2, MIN_LATENCY(9), 0, OP(8 << 16 | 99, 0, 0) },
 	{ "uncached is no miss", false, ZEN2, 0, MISSES(1), OP(0, 7, LOAD | PAST_L2 | D3(UC)) },
