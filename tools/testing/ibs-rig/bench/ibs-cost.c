@@ -7,6 +7,7 @@
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/sysinfo.h>
 #include <unistd.h>
 
 #include "rows.h"
@@ -14,11 +15,13 @@
 #define SAMPLES		400
 /* Twice what the default perf_event_max_sample_rate allows on the model. */
 #define PERIOD		30000
+/* Frequency mode finds its period, and the timers that sleep put off fire. */
+#define WARM_UP		10000000
 #define ROUND_TRIPS	1000
 #define OPENS		100
 #define MAX_EVENTS	8
 /* A period that a short run never reaches. */
-#define NEVER		(1 << 26)
+#define NEVER		60000000
 #define PROFILE_ENTRIES	65536
 
 static void (*work)(__u64 ops) = work_plain;
@@ -37,14 +40,26 @@ static struct model_counters measure(void (*fn)(__u64 ops), __u64 ops)
 	return start;
 }
 
-/* Ticks are the only kernel work beside a busy loop, so they scale with its length. */
-static double background(__u64 ops)
+/* Let the kernel finish what boot, or the last event, left for later. */
+static void calm_down(void)
 {
-	static double per_op;
+	sleep(5);
+}
 
-	if (!per_op)
-		per_op = measure(work, 40000000).kernel_insns / 40000000.0;
-	return per_op * ops;
+/* What ticks would have cost over the time that @run took. */
+static double background(const struct model_counters *run)
+{
+	static double share;
+
+	if (!share) {
+		struct model_counters idle;
+
+		calm_down();
+		measure(work_plain, WARM_UP);
+		idle = measure(work_plain, 40000000);
+		share = (double)idle.kernel_insns / (idle.kernel_insns + idle.user_insns);
+	}
+	return share * (run->kernel_insns + run->user_insns);
 }
 
 static void print_profile(size_t samples)
@@ -58,18 +73,18 @@ static void print_profile(size_t samples)
 /* Run @nr events like @row at once, and print their costs for each sample. */
 static void sample_cost(const char *name, const struct row *row, int nr)
 {
-	__u64 ops = SAMPLES * (row->freq ? 1000000000 / FREQ / 2 : row->loads ? 4 * period : period);
-	double idle = background(ops);
+	/* The share of loads among the samples is random, so that row needs more. */
+	__u64 ops = SAMPLES * (row->freq ? 1000000000 / FREQ / 2 : period * (row->loads ? 8 : 1));
 	struct event evs[MAX_EVENTS];
 	struct model_counters cost;
 	size_t samples = 0;
 
-	for (int i = 0; i < nr; i++) {
+	for (int i = 0; i < nr; i++)
 		evs[i] = row_open(row, period);
+	calm_down();
+	for (int i = 0; i < nr; i++)
 		event_enable(&evs[i]);
-	}
-	/* Frequency mode has to find its period first. */
-	work(ops / 8);
+	work(WARM_UP);
 	for (int i = 0; i < nr; i++)
 		row_samples(row, &evs[i]);
 
@@ -86,11 +101,11 @@ static void sample_cost(const char *name, const struct row *row, int nr)
 	if (!samples)
 		errx(1, "%s: no samples", name);
 
-	printf("%s %.0f %.2f %.2f %.2f\n", name, (cost.kernel_insns - idle) / samples,
-	       (double)cost.msr_reads / samples, (double)cost.msr_writes / samples,
-	       (double)cost.nmis / samples);
 	if (profile)
 		print_profile(samples);
+	printf("%s %.0f %.2f %.2f %.2f\n", name, (cost.kernel_insns - background(&cost)) / samples,
+	       (double)cost.msr_reads / samples, (double)cost.msr_writes / samples,
+	       (double)cost.nmis / samples);
 }
 
 /* NMIs with a second, slower event beside the first, against those without it. */
@@ -109,6 +124,50 @@ static void follower_cost(void)
 	printf("follower %.2f\n", (double)both / alone);
 	event_close(&evs[0]);
 	event_close(&evs[1]);
+}
+
+static void work_on_cpu(__u64 cpu)
+{
+	pin_to_cpu(cpu);
+	work(SAMPLES * period / 2);
+}
+
+static double work_everywhere(int cpus)
+{
+	struct model_counters start = model_counters(MODEL_ALL_CPUS);
+	pid_t workers[cpus];
+
+	for (int cpu = 0; cpu < cpus; cpu++)
+		workers[cpu] = spawn(work_on_cpu, cpu);
+	for (int cpu = 0; cpu < cpus; cpu++)
+		reap(workers[cpu]);
+	return model_counters_since(MODEL_ALL_CPUS, &start).kernel_insns;
+}
+
+/* Every CPU busy and sampled at once. */
+static void all_cpus_cost(void)
+{
+	struct perf_event_attr attr = event_attr(rows->spec, period, rows->sample_type);
+	int cpus = get_nprocs();
+	struct event evs[cpus];
+	size_t samples = 0;
+	double insns;
+
+	for (int cpu = 0; cpu < cpus; cpu++)
+		evs[cpu] = event_open(&attr, -1, cpu);
+	calm_down();
+	work(WARM_UP);
+	insns = -work_everywhere(cpus);
+
+	for (int cpu = 0; cpu < cpus; cpu++)
+		event_enable(&evs[cpu]);
+	insns += work_everywhere(cpus);
+
+	for (int cpu = 0; cpu < cpus; cpu++) {
+		samples += event_drain(&evs[cpu]);
+		event_close(&evs[cpu]);
+	}
+	printf("all-cpus %.0f\n", insns / samples);
 }
 
 static int ping[2], pong[2];
@@ -161,6 +220,7 @@ static void switch_cost(const char *name)
 {
 	static const struct row task = { .spec = "ibs_op//", .sample_type = BASIC };
 	static const struct row cpu = { .spec = "ibs_op//", .sample_type = BASIC, .cpu_wide = 1 };
+	const struct row *row;
 	double bare;
 
 	if (pipe(ping) || pipe(pong))
@@ -171,10 +231,10 @@ static void switch_cost(const char *name)
 		err(1, "sched_setscheduler");
 
 	/* After any per-task event, the scheduler's perf hooks stay in for a second. */
-	sleep(2);
+	calm_down();
 	bare = round_trip(NULL, false);
-	printf("%s %.0f\n", name, round_trip(strstr(name, "cpu") ? &cpu : &task,
-					     strstr(name, "inherit")) - bare);
+	row = strstr(name, "cpu") ? &cpu : &task;
+	printf("%s %.0f\n", name, round_trip(row, strstr(name, "inherit")) - bare);
 }
 
 static void open_and_close(__u64 times)
@@ -194,6 +254,8 @@ static void open_cost(void)
 	struct event first = row_open(rows, NEVER);
 
 	printf("open %.0f\n", (double)measure(open_and_close, OPENS).kernel_insns / OPENS);
+	if (profile)
+		print_profile(OPENS);
 	event_close(&first);
 }
 
@@ -202,7 +264,8 @@ static void job_cost(void)
 {
 	struct model_counters cost;
 
-	work(10000000);
+	calm_down();
+	work(2 * WARM_UP);
 	cost = measure(work, 50000000);
 	printf("%llu %llu\n", cost.kernel_insns, cost.nmis);
 }
@@ -211,7 +274,7 @@ static void run(const char *name)
 {
 	int nr;
 
-	for_each_row(row) {
+	for (const struct row *row = rows; row->name; row++) {
 		if (!strcmp(name, row->name))
 			return sample_cost(name, row, 1);
 	}
@@ -222,6 +285,8 @@ static void run(const char *name)
 		follower_cost();
 	else if (!strncmp(name, "switch", strlen("switch")))
 		switch_cost(name);
+	else if (!strcmp(name, "all-cpus"))
+		all_cpus_cost();
 	else if (!strcmp(name, "open"))
 		open_cost();
 	else if (!strcmp(name, "job"))

@@ -16,7 +16,9 @@
 
 static int by_value(const void *a, const void *b)
 {
-	return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+	const double *x = a, *y = b;
+
+	return (*x > *y) - (*x < *y);
 }
 
 static double time_work(__u64 ops)
@@ -72,7 +74,7 @@ int main(int argc, char **argv)
 	printf("%-10s %8s %8s %8s %8s\n", "event", "median", "25%", "75%", "samples");
 
 	pin_to_cpu(-1);
-	for_each_row(row) {
+	for (const struct row *row = rows; row->name; row++) {
 		if (event_supported(row->spec))
 			measure(row, ops, model ? 1 : 21);
 	}

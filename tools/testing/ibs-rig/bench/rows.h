@@ -31,13 +31,11 @@ static const struct row rows[] = {
 	{ "callchain", "ibs_op//", BASIC | PERF_SAMPLE_CALLCHAIN },
 	{ "loads", "ibs_op/cnt_ctl/", MEM, .loads = true },
 	{ "user", "ibs_op/swfilt/u", MEM },
+	{}
 };
 
-#define for_each_row(row) \
-	for (const struct row *row = rows; row < rows + sizeof(rows) / sizeof(*rows); row++)
-
 /* Twelve instructions: one in four is a load, and one in three touches memory. */
-static __attribute__((noinline)) void work_plain(__u64 ops)
+static void work_plain(__u64 ops)
 {
 	static __u64 data[4];
 	__u64 rounds = ops / 12 + 1;
