@@ -286,6 +286,7 @@ int ibs_pmu_register(struct ibs_pmu *ibs);
 void ibs_release(struct ibs_sampler *s);
 void ibs_settle(struct ibs_sampler *s);
 void ibs_poll(struct ibs_sampler *s, u32 origin);
+void ibs_flush(struct ibs_sampler *s);
 void ibs_halt(struct ibs_sampler *s);
 void ibs_start(struct ibs_sampler *s, struct ibs_event *ev);
 void ibs_stop(struct ibs_sampler *s, struct ibs_event *ev);

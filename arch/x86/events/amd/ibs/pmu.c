@@ -115,13 +115,8 @@ static void ibs_pmu_disable(struct pmu *pmu)
 {
 	struct ibs_sampler *s = ibs_this_sampler(ibs_pmu_unit(pmu));
 
-	if (!(s->active & s->inherited) ||
-	    !ibs_ctl_valid(s->unit, ibs_read_reg(s->unit, IBS_POS_CTL)))
-		return;
-
-	ibs_hold(s);
-	ibs_poll(s, 0);
-	ibs_release(s);
+	if (s->active & s->inherited)
+		ibs_flush(s);
 }
 
 /* The core ignores ->pmu_disable() without it. Each callback takes its own hold. */

@@ -42,8 +42,8 @@ static const struct ibs_msrs {
 #define IBS_FETCH_LOW_BITS	(IBS_PERIOD_STEP / 2)
 
 void ibs_sampler_configure(struct ibs_sampler *s, const struct ibs_setup *setup, u32 interval);
-void ibs_sampler_arm(struct ibs_sampler *s);
-u64 ibs_sampler_freeze(struct ibs_sampler *s);
+void ibs_sampler_resume(struct ibs_sampler *s);
+u64 ibs_sampler_disarm(struct ibs_sampler *s);
 void ibs_sampler_off(struct ibs_sampler *s, u64 ctl);
 void ibs_sampler_reset(struct ibs_sampler *s);
 u32 ibs_sampler_progress(const struct ibs_sampler *s, u64 ctl);
@@ -60,6 +60,11 @@ static __always_inline u64 ibs_read_reg(enum ibs_unit unit, unsigned int pos)
 static __always_inline bool ibs_ctl_valid(enum ibs_unit unit, u64 ctl)
 {
 	return ctl & ibs_msrs[unit].valid;
+}
+
+static inline bool ibs_record_waiting(const struct ibs_sampler *s)
+{
+	return s->state == IBS_ARMED && ibs_ctl_valid(s->unit, ibs_read_reg(s->unit, IBS_POS_CTL));
 }
 
 /*

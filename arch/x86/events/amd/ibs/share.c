@@ -13,40 +13,39 @@
 
 #include "sampler.h"
 
-/* The work that an outermost release has before it can let go. */
-static noinline void ibs_catch_up(struct ibs_sampler *s)
-{
-	if (READ_ONCE(s->missed)) {
-		WRITE_ONCE(s->missed, false);
-		ibs_poll(s, 0);
-	}
-	ibs_settle(s);
-}
-
 static bool ibs_behind(const struct ibs_sampler *s)
 {
 	return READ_ONCE(s->missed) || READ_ONCE(s->replan);
 }
 
+/* An NMI from here on does its own work. One just before has left it to us. */
+static bool ibs_let_go(struct ibs_sampler *s)
+{
+	s->releases++;
+	barrier();
+	WRITE_ONCE(s->held, 0);
+	return !ibs_behind(s);
+}
+
+static noinline void ibs_catch_up(struct ibs_sampler *s)
+{
+	do {
+		WRITE_ONCE(s->held, 1);
+		barrier();
+		if (READ_ONCE(s->missed)) {
+			WRITE_ONCE(s->missed, false);
+			ibs_poll(s, 0);
+		}
+		ibs_settle(s);
+	} while (!ibs_let_go(s));
+}
+
 void ibs_release(struct ibs_sampler *s)
 {
-	if (s->held > 1) {
+	if (s->held > 1)
 		s->held--;
-		return;
-	}
-
-	for (;;) {
-		if (ibs_behind(s) || s->state == IBS_FULL)
-			ibs_catch_up(s);
-		s->releases++;
-
-		barrier();
-		WRITE_ONCE(s->held, 0);
-		/* An NMI from here on does its own work. One just before left it to us. */
-		if (likely(!ibs_behind(s)))
-			return;
-		ibs_hold(s);
-	}
+	else if (s->state == IBS_FULL || ibs_behind(s) || !ibs_let_go(s))
+		ibs_catch_up(s);
 }
 
 /* Only the outermost holder may touch hardware that is running. */
@@ -72,6 +71,17 @@ void ibs_poll(struct ibs_sampler *s, u32 origin)
 	}
 }
 
+/* Deliver the record that is waiting, if there is one. */
+void ibs_flush(struct ibs_sampler *s)
+{
+	if (!ibs_record_waiting(s))
+		return;
+
+	ibs_hold(s);
+	ibs_poll(s, 0);
+	ibs_release(s);
+}
+
 /* As ibs_poll(), but leave the sampler OFF. */
 void ibs_halt(struct ibs_sampler *s)
 {
@@ -81,18 +91,11 @@ void ibs_halt(struct ibs_sampler *s)
 		return;
 
 	ibs_owe_nmi(s);
-	ctl = ibs_sampler_freeze(s);
-	if (ibs_ctl_valid(s->unit, ctl)) {
+	ctl = ibs_sampler_disarm(s);
+	if (ctl) {
 		ibs_consume_late(s, ctl, 0);
 		ibs_sampler_off(s, ctl);
-		s->phase = (struct ibs_phase){ s->interval, s->interval };
-		return;
 	}
-
-	ibs_sampler_off(s, ctl);
-	ibs_sampler_note(s, ctl);
-	s->clock += s->progress;
-	s->progress = 0;
 }
 
 /* Run the hardware as @setup and @interval say, halting it first if it runs otherwise. */
@@ -149,15 +152,12 @@ void ibs_settle(struct ibs_sampler *s)
 			ibs_halt(s);
 	}
 
-	if (s->state == IBS_ARMED)
-		return;
-
-	if (s->active) {
-		ibs_sampler_arm(s);
-	} else if (s->state == IBS_FULL) {
-		ibs_sampler_freeze(s);
+	if (s->state == IBS_OFF && s->active)
+		ibs_sampler_resume(s);
+	else if (s->state == IBS_FULL && s->active)
+		ibs_sampler_rearm(s, s->unit);
+	else if (s->state == IBS_FULL)
 		ibs_sampler_off(s, s->regs[IBS_POS_CTL]);
-	}
 }
 
 /* Credit the followers with the interval that just ended. Return those that own its record. */
@@ -210,7 +210,7 @@ void ibs_start(struct ibs_sampler *s, struct ibs_event *ev)
 		ibs_adopt(s, &ev->setup, ev->interval);
 		ibs_set_followers(s, bit, ibs_follows(s, ev) ? bit : 0);
 		WRITE_ONCE(s->active, bit);
-		ibs_sampler_arm(s);
+		ibs_sampler_resume(s);
 	} else {
 		/* Until the plan is made, it earns a record as a follower does. */
 		ibs_set_followers(s, 0, s->followers | bit);

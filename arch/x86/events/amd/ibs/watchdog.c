@@ -32,7 +32,7 @@ static void ibs_watch(struct ibs_sampler *s, unsigned long *suspect)
 	ibs_hold(s);
 	record = s->stats.taken + 1;
 
-	if (s->state != IBS_ARMED || !ibs_ctl_valid(s->unit, ibs_read_reg(s->unit, IBS_POS_CTL)))
+	if (!ibs_record_waiting(s))
 		record = 0;
 	else if (record == *suspect)
 		ibs_poll(s, IBS_FROM_LONG_AGO);
