@@ -24,7 +24,7 @@ static void expect_conserved(struct __test_metadata *_metadata, FIXTURE_DATA(sam
 
 /* We spin and the partner runs other code, in slices shorter than the period. */
 static void expect_own_samples(struct __test_metadata *_metadata, FIXTURE_DATA(sampler) * self,
-			       struct event *ev, const struct partner *partner)
+			       struct event *ev, const struct partner *partner, bool cgroup)
 {
 	for (int i = 0; i < SWITCHES; i++) {
 		work_spin(5000 + i * 7);
@@ -33,7 +33,9 @@ static void expect_own_samples(struct __test_metadata *_metadata, FIXTURE_DATA(s
 	ASSERT_TRUE(settle(self, ev, 1));
 	expect_conserved(_metadata, self, ev);
 	for_each_sample(ev) {
-		ASSERT_EQ(s->pid, getpid());
+		/* The kernel switches a cgroup's events in before it switches tasks. */
+		if (!cgroup || !is_kernel_address(s->ip))
+			ASSERT_EQ(s->pid, getpid());
 		ASSERT_FALSE(in_range(share_code[0], s->ip));
 	}
 	partner_stop(partner);
@@ -44,7 +46,7 @@ TEST_F(sampler, switches)
 	struct partner partner = partner_start(work_shares, 1600);
 	struct event ev = event_start(&self->attr, 0, -1);
 
-	expect_own_samples(_metadata, self, &ev, &partner);
+	expect_own_samples(_metadata, self, &ev, &partner, false);
 }
 
 TEST_F(sampler, switches_with_late_nmis)
@@ -53,7 +55,7 @@ TEST_F(sampler, switches_with_late_nmis)
 	struct event ev = event_start(&self->attr, 0, -1);
 
 	model_set_skid(0, MODEL_MAX_SKID);
-	expect_own_samples(_metadata, self, &ev, &partner);
+	expect_own_samples(_metadata, self, &ev, &partner, false);
 	EXPECT_GT(self->stats->late, 20);
 }
 
@@ -88,7 +90,7 @@ TEST_F(sampler, cgroup_switches_with_late_nmis)
 				   PERF_FLAG_PID_CGROUP), &self->attr, RING_PAGES);
 	model_set_skid(0, MODEL_MAX_SKID);
 	event_enable(&ev);
-	expect_own_samples(_metadata, self, &ev, &partner);
+	expect_own_samples(_metadata, self, &ev, &partner, true);
 	file_write(CGROUP "/../cgroup.procs", "0");
 	rmdir(CGROUP);
 }

@@ -34,7 +34,7 @@ TEST_F(sampler, lost_nmi_is_recovered)
 
 	REQUIRE_QUIET();
 	ev = event_start(&self->attr, 0, -1);
-	EXPECT_LE(stall(variant->id), PROMISE);
+	ASSERT_LE(stall(variant->id), PROMISE);
 	before = event_drain(&ev);
 	work_spin(MS);
 	ASSERT_TRUE(settle(self, &ev, 1));
@@ -56,7 +56,7 @@ TEST_F(sampler, lost_nmi_is_recovered_without_a_reader)
 	/* The watch must outlive both an idle spell and its own first catch. */
 	usleep(500000);
 	for (int i = 0; i < 2; i++)
-		EXPECT_LE(stall(variant->id), PROMISE);
+		ASSERT_LE(stall(variant->id), PROMISE);
 	ASSERT_TRUE(settle(self, &ev, 1));
 	EXPECT_EQ(self->stats->recovered, 2);
 }

@@ -112,8 +112,8 @@ struct range kernel_code(const char *prefix)
 	while (kallsyms && fscanf(kallsyms, "%p %c %511s%*[^\n]", &addr, &type, name) == 3) {
 		if (inside)
 			range.end = addr;
-		/* What follows is init code, far from the rest. */
-		if (!strcmp(name, "_etext"))
+		/* One directory's code is together, apart from its init code. */
+		if (range.end && (const char *)addr > range.end + 0x10000)
 			break;
 		inside = !strncmp(name, prefix, strlen(prefix));
 		if (inside && !range.start)
