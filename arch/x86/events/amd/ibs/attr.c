@@ -104,7 +104,7 @@ int ibs_attr_parse(const struct ibs_cpu *cpu, enum ibs_unit unit, struct perf_ev
 	unknown[2] = attr->config2;
 	*filter = (struct ibs_filter){};
 
-	for (id = 0; id < IBS_NR_TERMS; id++) {
+	for (id = 0; id < IBS_NR_TERMS && (unknown[0] | unknown[1] | unknown[2]); id++) {
 		const struct ibs_term *term = ibs_term(cpu, unit, id);
 
 		if (!term || !(unknown[term->word] & term->mask))
@@ -114,7 +114,7 @@ int ibs_attr_parse(const struct ibs_cpu *cpu, enum ibs_unit unit, struct perf_ev
 		unknown[term->word] &= ~term->mask;
 	}
 
-	if (unknown[0] || unknown[1] || unknown[2] || attr->config3 || attr->config4)
+	if (unknown[0] | unknown[1] | unknown[2] | attr->config3 | attr->config4)
 		return -EINVAL;
 	if (!ibs_shows_miss(cpu, unit, filter->term[IBS_TERM_MISS]))
 		return -EINVAL;

@@ -2,7 +2,6 @@
 /* An event's filter, in software and as far as hardware can take it. Pure functions. */
 
 #include <linux/minmax.h>
-#include <linux/string.h>
 
 #include "filter.h"
 
@@ -17,8 +16,8 @@ void ibs_filter_init(struct ibs_filter *filter, const struct perf_event_attr *at
 	filter->data3_kinds = (term[IBS_TERM_LOAD] ? AMD_IBS_DATA3_LOAD : 0) |
 			      (term[IBS_TERM_STORE] ? AMD_IBS_DATA3_STORE : 0);
 	filter->data_kinds = term[IBS_TERM_BRANCH] ? AMD_IBS_DATA_BRANCH : 0;
-	filter->narrowed = memchr_inv(&term[IBS_TERM_MISPREDICT], 0,
-				      (IBS_NR_TERMS - IBS_TERM_MISPREDICT) * sizeof(*term));
+	for (enum ibs_term_id id = IBS_TERM_MISPREDICT; id < IBS_NR_TERMS; id++)
+		filter->narrowed |= term[id];
 
 	/* x86 has no hypervisor privilege level, so exclude_hv excludes nothing. */
 	filter->exclude = IBS_FROM_ERRATUM |
