@@ -73,8 +73,7 @@ static void print_profile(size_t samples)
 /* Run @nr events like @row at once, and print their costs for each sample. */
 static void sample_cost(const char *name, const struct row *row, int nr)
 {
-	/* The share of loads among the samples is random, so that row needs more. */
-	__u64 ops = SAMPLES * (row->freq ? 1000000000 / FREQ / 2 : period * (row->loads ? 8 : 1));
+	__u64 ops = SAMPLES * (row->freq ? 1000000000 / FREQ / 2 : period * (row->loads ? 4 : 1));
 	struct event evs[MAX_EVENTS];
 	struct model_counters cost;
 	size_t samples = 0;
@@ -100,6 +99,13 @@ static void sample_cost(const char *name, const struct row *row, int nr)
 	}
 	if (!samples)
 		errx(1, "%s: no samples", name);
+
+	/* Divide by the loop's share of loads, not by the luck of this draw. */
+	if (row->loads && work == work_plain) {
+		if (!count_within(samples, cost.nmis / 4.0, 1))
+			errx(1, "%s: one sample in four should be a load", name);
+		samples = cost.nmis / 4;
+	}
 
 	if (profile)
 		print_profile(samples);
