@@ -14,7 +14,7 @@ export $(OPTIONS)
 MAKEOVERRIDES :=
 
 .PHONY: help demo build run shell test list soak bench check variants review \
-	install uninstall patches deb
+	install uninstall patches deb bundle
 .NOTPARALLEL:
 
 help: ## This list
@@ -66,3 +66,6 @@ patches: ## Write a series for git am [LINUX=dir or KERNEL=, O=dir]
 
 deb: ## Build a Debian kernel package [CONFIG=file KERNEL= O=dir]
 	@$(RIG)/package.sh deb
+
+bundle: ## Build the test bundle for owners of real hardware [O=dir]
+	@$(RIG)/bundle/build.sh

@@ -4,11 +4,17 @@
 # The guest kernels. A stock kernel is built in the same directory as ours with
 # the option turned off, which costs a few objects and a link.
 
+# kernel_patches SERIES: the hooks to kernel code, and what the rig's config needs.
+kernel_patches() {
+	hooks "$1" '0[01]'
+	find "$RIG/config" -name "linux-$1-*.patch"
+}
+
 # sync_kernel SERIES: the overlay's kernel code and its hooks, into $SRC.
 sync_kernel() {
 	local patches
 
-	mapfile -t patches < <(hooks "$1" '0[01]')
+	mapfile -t patches < <(kernel_patches "$1")
 	stage_files "$SCRATCH" arch include
 	sync_tree "linux-$1" "${patches[@]}"
 }
@@ -46,7 +52,7 @@ build_kernel() {
 
 	name=$(kernel_name)
 	work=${name%-stock}
-	mapfile -t inputs < <(hooks "${KERNEL:-7.3}" '0[01]')
+	mapfile -t inputs < <(kernel_patches "${KERNEL:-7.3}")
 	[[ ${DRIVER:-ours} == stock ]] || inputs+=(arch include)
 	component "$name" "kernel${work#linux}" kernel_recipe "${inputs[@]}" \
 		"$RIG"/config/kernel*.config "$RIG/build/kernel.sh"
