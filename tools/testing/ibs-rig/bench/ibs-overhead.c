@@ -57,7 +57,7 @@ static void measure(const struct row *row, __u64 ops, int rounds)
 
 int main(int argc, char **argv)
 {
-	/* The model is a hundred times slower than a CPU, and has no noise to average out. */
+	/* The model is a hundred times slower than a CPU, and has little noise. */
 	bool model = model_present();
 	__u64 ops = (__u64)PERIOD * (model ? SAMPLES / 40 : SAMPLES);
 
@@ -76,7 +76,7 @@ int main(int argc, char **argv)
 	pin_to_cpu(-1);
 	for (const struct row *row = rows; row->name; row++) {
 		if (event_supported(row->spec))
-			measure(row, ops, model ? 1 : 21);
+			measure(row, ops, model ? 3 : 21);
 	}
 	return 0;
 }
