@@ -93,6 +93,11 @@ void ibs_halt(struct ibs_sampler *s)
 	ibs_owe_nmi(s);
 	ctl = ibs_sampler_disarm(s);
 	if (ctl) {
+		/*
+		 * This record owes one too. NMIs that are later than a period
+		 * each serve the next record, and leave the last one over.
+		 */
+		ibs_owe_nmi(s);
 		ibs_consume_late(s, ctl, 0);
 		ibs_sampler_off(s, ctl);
 	}
