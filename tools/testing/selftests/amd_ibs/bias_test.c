@@ -140,7 +140,7 @@ TEST(a_loop_that_divides_the_period_is_sampled_evenly)
 static void work_in_brief_children(__u64 ops)
 {
 	for (int i = 0; ops && i < CHILDREN; i++)
-		reap(spawn(work_spin, ops / CHILDREN));
+		reap(spawn(work_shares, ops / CHILDREN));
 }
 
 TEST(children_that_live_less_than_a_period_are_sampled)
@@ -152,7 +152,44 @@ TEST(children_that_live_less_than_a_period_are_sampled)
 	attr.sample_period *= 64;
 	ev = event_open(&attr, 0, pin_to_cpu(-1));
 	run(&ev, work_in_brief_children, CHILDREN / 3);
-	EXPECT_TRUE(count_within(samples_in(&ev, spin_code), CHILDREN / 3, 0));
+	EXPECT_TRUE(count_within(samples_in(&ev, share_code[0]),
+				 CHILDREN / 3 * share_of_ops[0] / 100, 0));
+}
+
+/* Its count is an estimate from samples, and few of these children have one. */
+TEST(brief_children_are_not_counted_twice)
+{
+	struct perf_event_attr attr = ATTR("ibs_op/cnt_ctl/", PERF_SAMPLE_IP);
+	int cpu = pin_to_cpu(-1);
+	struct event evs[2];
+
+	REQUIRE(may_see_kernel(), "the right to sample the kernel");
+	attr.inherit = 1;
+	attr.sample_period *= 128;
+	evs[0] = event_open(&attr, 0, cpu);
+	attr.exclude_guest = 1;
+	evs[1] = event_open(&attr, 0, cpu);
+	events_run(evs, 2, work_in_brief_children, CHILDREN * attr.sample_period / 16);
+	EXPECT_TRUE(within(event_count(&evs[1]).value, event_count(&evs[0]).value, 30));
+}
+
+TEST(brief_children_in_frequency_mode_are_sampled_behind_a_faster_event)
+{
+	struct perf_event_attr attr = ATTR("ibs_op//", PERF_SAMPLE_IP);
+	int cpu = pin_to_cpu(-1);
+	struct event wide, ev;
+
+	REQUIRE_ROOT();
+	attr.sample_period *= 4;
+	wide = event_adopt(event_try(&attr, -1, cpu, -1, 0), &attr, 0);
+	set_frequency(&attr);
+	attr.sample_freq /= 10;
+	attr.inherit = 1;
+	ev = event_open(&attr, 0, cpu);
+	run_for(&ev, work_spin, 20);
+	event_enable(&wide);
+	events_run(&ev, 1, work_in_brief_children, CHILDREN * ev.samples[ev.nr - 1].period / 5);
+	EXPECT_GT(samples_in(&ev, share_code[0]), CHILDREN / 20);
 }
 
 TEST_HARNESS_MAIN

@@ -249,7 +249,7 @@ TEST_F(exclude, kernel_frames_go_with_the_kernel)
 	self->attr.exclude_kernel = 1;
 	self->attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
 	ev = open_self(self->attr);
-	run(&ev, work_syscalls, 400);
+	run(&ev, work_syscalls, 1000);
 	EXPECT_GT(ev.nr, 10);
 	for_each_sample(&ev)
 		expect_user_words(_metadata, "call chain", s->frames, s->nr_frames);
@@ -292,7 +292,7 @@ TEST_F(exclude, nothing_of_another_task_reaches_a_user)
 	become_user();
 	self->attr.exclude_kernel = 1;
 	ev = open_self(self->attr);
-	run(&ev, work_beside_another_task, 400);
+	run(&ev, work_beside_another_task, 800);
 
 	event_drain(&wide);
 	EXPECT_GT(samples_in(&wide, mixed_code), 10);
@@ -307,7 +307,7 @@ TEST_F(exclude, nothing_of_another_task_reaches_a_user)
 	}
 }
 
-/* Only the kernel can touch its memory, but a system call is a branch into it. */
+/* A system call is a user op that branches into the kernel. */
 TEST(a_user_op_loses_its_kernel_target_and_is_kept)
 {
 	struct event ev = open_self(ATTR("ibs_op//u", PERF_SAMPLE_IP | PERF_SAMPLE_RAW));
@@ -317,8 +317,10 @@ TEST(a_user_op_loses_its_kernel_target_and_is_kept)
 
 	REQUIRE_MODEL();
 	REQUIRE(has_cap(AMD_IBS_CAP_BR_TARGET), "branch targets");
+	/* The model's system calls also name kernel data, which would drop them. */
+	model_set(MODEL_KNOB_ADDR_INVALID_RATE, MODEL_ALWAYS);
 	truth_start();
-	run(&ev, work_calls_and_memory, 2500);
+	run(&ev, work_calls_and_memory, 3500);
 	truth = truth_stop(MODEL_OP);
 	pairs = truth_match(&truth, &ev, NULL, 0);
 	ASSERT_NE(NULL, pairs);
@@ -329,6 +331,45 @@ TEST(a_user_op_loses_its_kernel_target_and_is_kept)
 		into_kernel++;
 	}
 	EXPECT_GT(into_kernel, 0);
+	model_reset();
+}
+
+static __u64 prefetch_ip;
+
+static void work_kernel_prefetches(__u64 ops)
+{
+	__u64 count = ops / 3 + 1;
+
+	asm volatile("1: prefetcht0 (%2); dec %0; jnz 1b; lea 1b(%%rip), %1"
+		     : "+r" (count), "=r" (prefetch_ip) : "r" (0xffffffff81000000));
+}
+
+/* Even that it passed a filter would tell where the kernel is mapped. */
+TEST(a_user_op_on_kernel_data_is_dropped)
+{
+	static const struct {
+		const char *spec;
+		__u64 fields;
+	} events[] = {
+		{ "ibs_op//u" }, { "ibs_op//u", PERF_SAMPLE_DATA_SRC },
+		{ "ibs_op//u", PERF_SAMPLE_RAW }, { "ibs_op/load_filter/u" },
+		{ "ibs_op/phys_addr_filter/u" }, { "ibs_op/tlb_miss_filter/u" },
+	};
+
+	model_reset();
+	for (size_t i = 0; i < ARRAY_SIZE(events); i++) {
+		__u64 sample_type = PERF_SAMPLE_IP | events[i].fields;
+		struct event ev = open_self(ATTR(events[i].spec, sample_type));
+		size_t nr = 0;
+
+		run(&ev, work_kernel_prefetches, 100);
+		for_each_sample(&ev)
+			nr += s->ip == prefetch_ip;
+		/* The IP alone says nothing. */
+		EXPECT_EQ(i == 0, nr > 0)
+			TH_LOG("%zu samples for event %zu", nr, i);
+		event_close(&ev);
+	}
 }
 
 static void work_in_a_users_child(__u64 ops)

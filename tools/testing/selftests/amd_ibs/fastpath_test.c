@@ -11,6 +11,7 @@
 #include <sys/resource.h>
 
 #include "common.h"
+#include "lib/audit.h"
 
 #define FAST_FIELDS (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | \
 		     PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | \
@@ -189,7 +190,7 @@ static struct perf_event_attr random_attr(struct __test_metadata *_metadata, __u
 
 TEST(random_sample_types_give_the_same_bytes)
 {
-	__u64 seed = strtoull(getenv("SEED") ?: "1", NULL, 0);
+	__u64 seed = test_seed();
 
 	model_reset();
 	model_set_skid(0, 400);

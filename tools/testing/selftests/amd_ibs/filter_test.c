@@ -290,8 +290,12 @@ TEST_F(hardware, filters_only_what_every_event_would)
 	/* The privilege filter rejects the odd op of an interrupt. */
 	const __u64 few = 50;
 	size_t with, without;
+	/* With erratum 1606 the load latency filter lets everything through. */
+	bool works = variant->cap != AMD_IBS_CAP_LDLAT ||
+		     !(model_info().traits & MODEL_ERRATUM_1606);
+	__u64 rejects = rejected(_metadata, sampler, variant->strict, variant->loose, &with);
 
-	EXPECT_GT(rejected(_metadata, sampler, variant->strict, variant->loose, &with), few);
+	EXPECT_EQ(works, rejects > few);
 	EXPECT_LT(rejected(_metadata, sampler, variant->other, variant->loose, &without), few);
 	EXPECT_GT(without, 10);
 	EXPECT_TRUE(count_within(with, without, 20));

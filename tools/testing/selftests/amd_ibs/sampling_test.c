@@ -26,17 +26,12 @@ FIXTURE_SETUP(sampler)
 	self->attr = ATTR(variant->spec, PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_PERIOD);
 }
 
-static void set_max_rate(long rate, long percent)
-{
-	sysctl_set("perf_cpu_time_max_percent", 25);
-	sysctl_set("perf_event_max_sample_rate", rate);
-	sysctl_set("perf_cpu_time_max_percent", percent);
-}
-
 FIXTURE_TEARDOWN(sampler)
 {
-	if (self->max_rate)
-		set_max_rate(self->max_rate, self->max_percent);
+	if (self->max_rate) {
+		limit_rate(self->max_rate);
+		sysctl_set("perf_cpu_time_max_percent", self->max_percent);
+	}
 }
 
 TEST_F(sampler, samples_are_of_the_workload)
@@ -159,7 +154,7 @@ TEST_F(sampler, too_fast_an_event_is_throttled_and_resumes)
 	REQUIRE_ROOT();
 	self->max_rate = sysctl_get("perf_event_max_sample_rate");
 	self->max_percent = sysctl_get("perf_cpu_time_max_percent");
-	set_max_rate(2000, 0);
+	limit_rate(2000);
 
 	event_enable(&ev);
 	for (int i = 0; i < 1000 && ev.unthrottles < 3; i++) {

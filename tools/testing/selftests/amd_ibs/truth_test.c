@@ -82,24 +82,36 @@ static void record(struct __test_metadata *_metadata, FIXTURE_DATA(truth) * self
 }
 
 /* Fields that hold an earlier sample's contents, which an ordinary user must not get. */
-static void clear_stale_fields(const struct model_info *cpu, struct model_sample *m)
+static void clear_stale_fetch_fields(const struct model_info *cpu, struct model_sample *m)
 {
+	__u64 *ctl = &m->regs[MODEL_FETCH_CTL];
+
+	if (m->flags & MODEL_ABORTED)
+		*ctl &= ~AMD_IBS_FETCH_L2_MISS;
+	if (m->defined & BIT_ULL(MODEL_FETCH_PHYS))
+		return;
+	*ctl &= ~AMD_IBS_FETCH_PAGE_SIZE;
+	if (cpu->caps & AMD_IBS_CAP_FETCHLAT)
+		*ctl &= ~FETCH_STATUS;
+}
+
+static void clear_stale_op_fields(const struct model_info *cpu, struct model_sample *m)
+{
+	bool translated = m->regs[MODEL_OP_DATA3] & AMD_IBS_DATA3_PHYS_VALID;
 	__u64 *data3 = &m->regs[MODEL_OP_DATA3];
 
-	if (m->sampler == MODEL_FETCH) {
-		if (!(m->defined & BIT_ULL(MODEL_FETCH_PHYS)) && (cpu->caps & AMD_IBS_CAP_FETCHLAT))
-			m->regs[MODEL_FETCH_CTL] &= ~FETCH_STATUS;
-		return;
-	}
 	if (!(m->flags & MODEL_BRANCH))
 		m->regs[MODEL_OP_DATA] &= ~(AMD_IBS_DATA_RETURN | AMD_IBS_DATA_TAKEN |
 					    AMD_IBS_DATA_MISP);
 	if (!(m->flags & MEMORY_OP))
 		*data3 = 0;
-	if (!m->latency || m->level == MODEL_LEVEL_IO)
+	if (!m->latency)
 		*data3 &= ~AMD_IBS_DATA3_MISS_LAT;
-	if (!(m->defined & BIT_ULL(MODEL_OP_PHYS)) && (cpu->caps & AMD_IBS_CAP_ZEN4))
+	if (!translated && (cpu->caps & AMD_IBS_CAP_ZEN4))
 		*data3 &= ~AMD_IBS_DATA3_TLB_REFILL_LAT;
+	if (!translated && (cpu->caps & AMD_IBS_CAP_DTLB_PGSIZE))
+		*data3 &= ~(AMD_IBS_DATA3_L1_TLB_MISS | AMD_IBS_DATA3_L2_TLB_MISS |
+			    AMD_IBS_DATA3_PAGE_SIZE);
 }
 
 /* The truth about @s, less what the event's opener may not see. */
@@ -108,18 +120,10 @@ static struct model_sample due(const FIXTURE_DATA(truth) * self, const struct sa
 	struct model_sample m = *self->pairs[s - self->ev.samples];
 	bool op = m.sampler == MODEL_OP;
 
-	if (op && self->ev.attr.exclude_kernel) {
-		if (is_kernel_address(m.regs[MODEL_OP_TARGET]))
-			m.defined &= ~BIT_ULL(MODEL_OP_TARGET);
-		if (is_kernel_address(m.addr) && !(m.flags & MODEL_ADDR_INVALID)) {
-			m.flags |= MODEL_ADDR_INVALID | MODEL_PHYS_INVALID;
-			m.defined &= ~(BIT_ULL(MODEL_OP_LIN) | BIT_ULL(MODEL_OP_PHYS));
-			m.regs[MODEL_OP_DATA3] &= ~(AMD_IBS_DATA3_LIN_VALID |
-						    AMD_IBS_DATA3_PHYS_VALID);
-		}
-	}
+	if (op && self->ev.attr.exclude_kernel && is_kernel_address(m.regs[MODEL_OP_TARGET]))
+		m.regs[MODEL_OP_TARGET] = 0;
 	if (!may_see_kernel()) {
-		clear_stale_fields(&self->cpu, &m);
+		(op ? clear_stale_op_fields : clear_stale_fetch_fields)(&self->cpu, &m);
 		m.regs[op ? MODEL_OP_PHYS : MODEL_FETCH_PHYS] = 0;
 		m.phys = 0;
 	}

@@ -125,13 +125,6 @@ struct range kernel_code(const char *prefix)
 	return range;
 }
 
-void limit_rate(long rate)
-{
-	sysctl_set("perf_cpu_time_max_percent", 25);
-	sysctl_set("perf_event_max_sample_rate", rate);
-	sysctl_set("perf_cpu_time_max_percent", 0);
-}
-
 __u64 test_seed(void)
 {
 	return strtoull(getenv("IBS_SEED") ?: "1", NULL, 0);

@@ -39,9 +39,6 @@ unsigned int kmsg_count(int kmsg, const char *text);
 /* From the first to the last kernel function whose name starts with @prefix. */
 struct range kernel_code(const char *prefix);
 
-/* Throttle events at @rate samples a second, and keep the kernel from lowering it. */
-void limit_rate(long rate);
-
 /* $IBS_SEED, or 1. */
 __u64 test_seed(void);
 

@@ -122,17 +122,21 @@ __u64 clock_ns(clockid_t clock)
 	return now.tv_sec * 1000000000ULL + now.tv_nsec;
 }
 
+void limit_rate(long rate)
+{
+	/* The rate can be set only while the kernel is free to lower it. */
+	sysctl_set("perf_cpu_time_max_percent", 25);
+	sysctl_set("perf_event_max_sample_rate", rate);
+	sysctl_set("perf_cpu_time_max_percent", 0);
+}
+
 __u64 quick_period(void)
 {
 	/* More ops or cycles than a CPU gets through in a second. */
 	__u64 speed = model_present() ? 2000000000 : 20000000000;
 
-	if (model_present() && !geteuid()) {
-		/* The rate can be set only while the kernel is free to lower it. */
-		sysctl_set("perf_cpu_time_max_percent", 25);
-		sysctl_set("perf_event_max_sample_rate", 1000000);
-		sysctl_set("perf_cpu_time_max_percent", 0);
-	}
+	if (model_present() && !geteuid())
+		limit_rate(1000000);
 	return (speed / sysctl_get("perf_event_max_sample_rate") + 255) & ~255ULL;
 }
 

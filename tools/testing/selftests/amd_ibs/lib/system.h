@@ -29,6 +29,9 @@ void reap(pid_t pid);
 
 __u64 clock_ns(clockid_t clock);
 
+/* Throttle events at @rate samples a second, and keep the kernel from lowering it. */
+void limit_rate(long rate);
+
 /*
  * A short period, in ops or cycles, that is not throttled. On the model, root
  * lifts the machine's limit on the sample rate so that it can be shorter still.

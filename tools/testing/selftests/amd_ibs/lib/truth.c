@@ -42,12 +42,25 @@ struct truth truth_stop(enum model_sampler sampler)
 	return truth;
 }
 
+/* Would a sample, by its fields or by passing a filter, tell of the op's memory access? */
+static bool shows_memory(const struct perf_event_attr *attr)
+{
+	/* ldlat and strmst; the load, store, miss, TLB and physical address filters */
+	return (attr->config1 & 0x1fff) || (attr->config2 & 0xf3ULL << 32) ||
+	       (attr->sample_type & (PERF_SAMPLE_RAW | PERF_SAMPLE_ADDR | PERF_SAMPLE_PHYS_ADDR |
+				     PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_WEIGHT_TYPE |
+				     PERF_SAMPLE_DATA_PAGE_SIZE));
+}
+
 bool truth_visible(const struct perf_event_attr *attr, const struct model_sample *m)
 {
 	if (m->sampler == MODEL_FETCH && (m->flags & MODEL_SPOILED))
 		return false;
 	if (m->flags & MODEL_RIP_INVALID)
 		return !attr->exclude_user && !attr->exclude_kernel;
+	if (attr->exclude_kernel && m->sampler == MODEL_OP && shows_memory(attr) &&
+	    is_kernel_address(m->addr) && !(m->flags & MODEL_ADDR_INVALID))
+		return false;
 	return m->cpl == 3 ? !attr->exclude_user : !attr->exclude_kernel;
 }
 
