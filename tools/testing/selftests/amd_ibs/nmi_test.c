@@ -55,8 +55,8 @@ TEST_F(sampler, lost_nmi_is_recovered_without_a_reader)
 	event_enable(&ev);
 	/* The watch must outlive both an idle spell and its own first catch. */
 	usleep(500000);
-	for (int i = 0; i < 2; i++)
-		ASSERT_LE(stall(variant->id), PROMISE);
+	ASSERT_LE(stall(variant->id), PROMISE);
+	ASSERT_LE(stall(variant->id), PROMISE);
 	ASSERT_TRUE(settle(self, &ev, 1));
 	EXPECT_EQ(self->stats->recovered, 2);
 }
@@ -140,6 +140,36 @@ TEST_F(sampler, late_nmi_outlives_its_event)
 	event_close(&ev);
 	ASSERT_TRUE(settle(self, NULL, 0));
 	EXPECT_GT(self->audit.hw.nmis, 0);
+}
+
+/*
+ * A restart with a sample pending puts a second NMI on its way. If NMIs are
+ * later than the period, each then serves the next sample, for as long as the
+ * sampler runs, and the last stop leaves two with nothing to show.
+ */
+TEST_F(sampler, nmis_later_than_the_period)
+{
+	struct model_counters now;
+	struct event ev;
+	int tries = 0;
+
+	REQUIRE_QUIET();
+	model_set_skid(MODEL_MAX_SKID, MODEL_MAX_SKID);
+	self->attr.sample_period /= 4;
+	/* Not our task's, which a switch would stop. */
+	ev = event_adopt(event_try(&self->attr, -1, self->cpu, -1, 0), &self->attr, 0);
+	event_enable(&ev);
+	force_sample(variant->id, MODEL_MAX_SKID);
+	event_disable(&ev);
+	event_enable(&ev);
+	/* Until that stop's claim has lapsed. */
+	work_spin(PROMISE);
+
+	do {
+		ASSERT_LT(tries++, 10000);
+		now = model_counters(MODEL_THIS_CPU);
+	} while (!now.sampler[variant->id].stalled || now.nmis_in_flight < 2);
+	ASSERT_TRUE(settle(self, &ev, 1));
 }
 
 /* From one NMI for both, to each NMI finding the other's sample. */
