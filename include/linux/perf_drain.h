@@ -110,28 +110,31 @@ static __always_inline void perf_drain_replace(struct perf_drain *d, unsigned lo
 }
 
 /*
- * Events of one period share record after record, so their slots are brought
- * up to date once for the whole run. Returns its last record.
+ * Events of one period share record after record, so their mask is walked and
+ * their slots are updated once for the whole run. Returns its last record.
  */
 static __always_inline void *perf_drain_share(struct perf_drain *d, void *rec, u64 owners)
 {
+	u8 list[64] __uninitialized, *end = list, *slot;
 	unsigned int more = 0;
 	unsigned long i;
 	void *next;
 
-	for_each_set_bit(i, PERF_DRAIN_BITS(owners), 64)
+	for_each_set_bit(i, PERF_DRAIN_BITS(owners), 64) {
 		perf_drain_replace(d, i, rec);
+		*end++ = i;
+	}
 
 	while ((next = d->ops->next(d->ctx, rec)) && perf_drain_owners(d, next) == owners) {
-		for_each_set_bit(i, PERF_DRAIN_BITS(owners), 64)
-			d->ops->emit(d->ctx, i, rec);
+		for (slot = list; slot < end; slot++)
+			d->ops->emit(d->ctx, *slot, rec);
 		rec = next;
 		more++;
 	}
 
-	for_each_set_bit(i, PERF_DRAIN_BITS(more ? owners : 0), 64) {
-		d->slots[i].held = rec;
-		d->slots[i].count += more;
+	for (slot = list; more && slot < end; slot++) {
+		d->slots[*slot].held = rec;
+		d->slots[*slot].count += more;
 	}
 	return rec;
 }
