@@ -17,7 +17,8 @@ summary() {
 	# The two kernels have the instruction after a system call at different addresses.
 	perf script -i "$1" -F event,period,ip | sed 's/ffffffff[0-9a-f]*$/kernel/' | sort -sk2,2
 	perf report -i "$1" --stats | sed -n '/^[^A].* stats:/,$p'
-	perf report -i "$1" -D | grep -oE 'PERF_RECORD_(READ: .*|THROTTLE)' | cut -d' ' -f1,4- | sort
+	perf report -i "$1" -D | sed -nE 's/.*PERF_RECORD_(READ): [0-9]+ [0-9]+/\1/p
+		s/.*PERF_RECORD_(THROTTLE).*/\1/p' | sort
 }
 
 # same NAME TEXT: both kernels' recordings say the same, and TEXT is part of it.
@@ -25,7 +26,8 @@ same() {
 	summary "$results/stock/$1.data" >stock
 	summary "$results/ours/$1.data" >ours
 	diff stock ours
-	grep -q 'PERF_RECORD_READ: event0 [1-9]' ours
+	# 6.12 writes no count at a child's exit; there, only ":S" gives perf one.
+	[[ ${KERNEL:-7.3} == 6.12 ]] || grep -q '^READ event0 [1-9]' ours
 	grep -q "$2" ours
 }
 

@@ -8,6 +8,8 @@
 #define NB_COUNTERS	4
 #define DRAM_ACCESSES	"amd_nb/event=0xe0/"
 #define OPS		200000
+/* The kernel misses the caches too; in percent of the workload's misses. */
+#define STRAY		8
 
 static void set_online(int cpu, bool online)
 {
@@ -80,8 +82,8 @@ TEST_F(nb, counts_every_cpu_of_its_node_and_no_other)
 	struct event evs[] = { open_on(1), open_on(2) };
 
 	for (int cpu = 0; cpu < 4; cpu++) {
-		EXPECT_TRUE(within(share_counted(&evs[cpu / 2], cpu), 1, 2));
-		EXPECT_TRUE(share_counted(&evs[!(cpu / 2)], cpu) < 0.02);
+		EXPECT_TRUE(within(share_counted(&evs[cpu / 2], cpu), 1, STRAY));
+		EXPECT_TRUE(share_counted(&evs[!(cpu / 2)], cpu) < STRAY / 100.0);
 	}
 }
 
@@ -93,11 +95,11 @@ TEST_F(nb, a_node_shares_four_counters)
 	for (int i = 0; i < NB_COUNTERS; i++)
 		evs[i] = open_on(i % 2);
 	for (int i = 0; i < NB_COUNTERS; i++)
-		EXPECT_TRUE(within(share_counted(&evs[i], 0), 1, 2));
+		EXPECT_TRUE(within(share_counted(&evs[i], 0), 1, STRAY));
 
 	/* The other node has its own, but a fifth event here has to wait for a turn. */
 	other = open_on(3);
-	EXPECT_TRUE(within(share_counted(&other, 2), 1, 2));
+	EXPECT_TRUE(within(share_counted(&other, 2), 1, STRAY));
 	attr.disabled = 0;
 	fifth = event_adopt(event_try(&attr, -1, 1, -1, 0), &attr, 0);
 	usleep(50000);
@@ -110,20 +112,20 @@ TEST_F(nb, follows_hotplug)
 	struct event ev = open_on(2);
 	__u64 before;
 
-	EXPECT_TRUE(within(share_counted(&ev, 3), 1, 2));
+	EXPECT_TRUE(within(share_counted(&ev, 3), 1, STRAY));
 	before = event_count(&ev).value;
 
 	set_online(2, false);
 	EXPECT_STREQ(pmu_file("amd_nb", "cpumask"), "0,3");
 	EXPECT_GE(event_count(&ev).value, before);
-	EXPECT_TRUE(within(share_counted(&ev, 3), 1, 2));
+	EXPECT_TRUE(within(share_counted(&ev, 3), 1, STRAY));
 
 	set_online(2, true);
-	EXPECT_TRUE(within(share_counted(&ev, 2), 1, 2));
+	EXPECT_TRUE(within(share_counted(&ev, 2), 1, STRAY));
 
 	set_online(3, false);
 	EXPECT_STREQ(pmu_file("amd_nb", "cpumask"), "0,2");
-	EXPECT_TRUE(within(share_counted(&ev, 2), 1, 2));
+	EXPECT_TRUE(within(share_counted(&ev, 2), 1, STRAY));
 }
 
 TEST_HARNESS_MAIN

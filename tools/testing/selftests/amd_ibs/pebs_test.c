@@ -30,6 +30,8 @@ static void require_pebs(struct __test_metadata *_metadata)
 	pebs_run_alone();
 	nehalem = !strcmp(model_info().name, "nehalem");
 	pin_to_cpu(-1);
+	/* Let the harness get to its wait(), or a CPU-wide event would count it. */
+	usleep(10000);
 	quick_period();
 	/* What a throttled event has counted depends on the skid. */
 	model_set_skid(16, 16);
