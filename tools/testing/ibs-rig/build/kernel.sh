@@ -7,7 +7,7 @@
 # kernel_patches SERIES: the hooks to kernel code, and what the rig's config needs.
 kernel_patches() {
 	hooks "$1" '0[01]'
-	find "$RIG/config" -name "linux-$1-*.patch"
+	find "$RIG/config" -name "linux-$1-*.patch" -o -name 'linux-all-*.patch' | sort
 }
 
 # sync_kernel SERIES: the overlay's kernel code and its hooks, into $SRC.
