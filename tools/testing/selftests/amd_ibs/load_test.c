@@ -13,6 +13,12 @@ static int nr_cpus(void)
 	return get_nprocs() < MAX_CPUS ? get_nprocs() : MAX_CPUS;
 }
 
+/* In real time, the host could stretch a delay of any length past what is promised. */
+static void delay_nmis(__u64 max)
+{
+	model_set_skid(0, model_info().icount ? max : 0);
+}
+
 static void poke(struct event *ev, const struct perf_event_attr *attr, __u64 *seed)
 {
 	__u64 period = attr->sample_period << random_next(seed) % 8;
@@ -72,7 +78,7 @@ TEST_F(sampler, churn_at_the_minimum_period)
 
 	REQUIRE_EVENT("ibs_fetch//");
 	limit_rate(10000);
-	model_set_skid(0, variant->id == MODEL_OP ? MODEL_MAX_SKID : 100);
+	delay_nmis(variant->id == MODEL_OP ? MODEL_MAX_SKID : 100);
 	for (int cpu = 0; cpu < nr_cpus(); cpu++) {
 		pin_to_cpu(cpu);
 		pids[cpu] = spawn(churn, test_seed() + cpu * MODEL_SAMPLERS + variant->id);
@@ -101,7 +107,7 @@ TEST_F(sampler, fork_storm_with_inheritance)
 	struct event evs[MAX_CPUS];
 
 	self->attr.inherit = true;
-	model_set_skid(0, 10000);
+	delay_nmis(10000);
 	for (int cpu = 0; cpu < nr_cpus(); cpu++)
 		evs[cpu] = event_start(&self->attr, 0, cpu);
 	fork_tree(3);
@@ -132,7 +138,7 @@ TEST_F(sampler, hotplug)
 	struct event task = event_start(&self->attr, 0, -1);
 
 	REQUIRE(file_read(CPU1_ONLINE), "a CPU that can go offline");
-	model_set_skid(0, MODEL_MAX_SKID / 10);
+	delay_nmis(MODEL_MAX_SKID / 10);
 	for (int round = 0; round < 2; round++) {
 		struct event wide = event_start(&self->attr, -1, 1);
 
@@ -180,7 +186,7 @@ TEST_F(sampler, beside_core_counters)
 		event_start(&core, 0, -1),
 	};
 
-	model_set_skid(0, 2000);
+	delay_nmis(2000);
 	work_syscalls(4000000);
 	ASSERT_TRUE(settle(self, evs, ARRAY_SIZE(evs)));
 	EXPECT_GT(evs[0].nr, 100);

@@ -166,7 +166,7 @@ TEST_F(sampler, nmis_later_than_the_period)
 	work_spin(PROMISE);
 
 	do {
-		ASSERT_LT(tries++, 10000);
+		REQUIRE(tries++ < 2000, "a handler too quick for the two NMIs to merge");
 		now = model_counters(MODEL_THIS_CPU);
 	} while (!now.sampler[variant->id].stalled || now.nmis_in_flight < 2);
 	ASSERT_TRUE(settle(self, &ev, 1));
