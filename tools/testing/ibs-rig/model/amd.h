@@ -53,8 +53,10 @@ struct ibs_sampler {
 	const struct ibs_kind *kind;
 	struct model_truth *truth;
 	bool counting;
-	/* The hardware set Val, and no read has shown it: outside NMIs, and in them. */
-	bool unseen[2];
+	/* The hardware set Val, and nothing but CTL has been read since. */
+	bool unread;
+	/* The stack pointers of the last two stacks from which CTL was read. */
+	uint64_t readers[2];
 	uint32_t count, count_mask, period;
 	/* Counted since the counter was loaded. */
 	uint64_t interval;

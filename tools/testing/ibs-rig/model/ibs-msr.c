@@ -5,6 +5,7 @@
 
 #define IBS_CONTROL	0xa
 #define CTL2		MODEL_REGS
+#define STACK_BYTES	0x4000
 
 static const struct {
 	enum model_sampler sampler;
@@ -35,9 +36,13 @@ static enum pmu_access bad_access(struct pmu_cpu *c)
 	return PMU_FAULT;
 }
 
-static bool in_nmi(const struct pmu_cpu *c)
+/*
+ * What an NMI sees in passing does not help the code that it interrupted. Their
+ * stacks tell them apart; NMI blocking does not, since a page fault ends it.
+ */
+static bool on_stack(const struct pmu_cpu *c, uint64_t sp)
 {
-	return c->insn.flags & MODEL_IN_NMI;
+	return c->env->regs[R_ESP] - sp + STACK_BYTES < 2 * STACK_BYTES;
 }
 
 static uint64_t existing_bits(struct pmu_cpu *c, struct ibs_sampler *s, int reg)
@@ -64,11 +69,12 @@ enum pmu_access ibs_rdmsr(struct pmu_cpu *c, uint32_t msr, uint64_t *val)
 		*val = s->ctl2;
 	} else if (reg) {
 		*val = s->regs[reg];
-		/* A page fault ends NMI context early, so this is the surer sign. */
-		memset(s->unseen, 0, sizeof(s->unseen));
+		s->unread = false;
 	} else {
 		*val = s->kind->read_ctl(c, s);
-		s->unseen[in_nmi(c)] = false;
+		if (!on_stack(c, s->readers[0]))
+			s->readers[1] = s->readers[0];
+		s->readers[0] = c->env->regs[R_ESP];
 	}
 	return PMU_DONE;
 }
@@ -78,8 +84,7 @@ static void write_ctl(struct pmu_cpu *c, struct ibs_sampler *s, uint64_t val)
 	const struct ibs_kind *kind = s->kind;
 	uint64_t old = s->regs[0];
 
-	/* What an NMI saw in passing does not help the code that it interrupted. */
-	if (s->unseen[in_nmi(c)]) {
+	if (s->unread && !on_stack(c, s->readers[0]) && !on_stack(c, s->readers[1])) {
 		s->truth->erased++;
 		if (s->logged)
 			s->logged->flags |= MODEL_ERASED;
@@ -87,7 +92,7 @@ static void write_ctl(struct pmu_cpu *c, struct ibs_sampler *s, uint64_t val)
 	if (has_trait(c, MODEL_ERRATUM_420) && old & ~val & kind->enable && kind->period(old))
 		ibs_stop_badly(c, s);
 
-	memset(s->unseen, 0, sizeof(s->unseen));
+	s->unread = false;
 	s->in_flight = 0;
 	s->regs[0] = val;
 	kind->load(c, s, old);

@@ -100,8 +100,8 @@ void ibs_complete(struct pmu_cpu *c, struct ibs_sampler *s, uint64_t skid)
 	if (s->kind->finish(c, s)) {
 		s->kind->encode(c, s);
 		s->regs[0] |= s->kind->valid;
-		s->unseen[false] = true;
-		s->unseen[true] = true;
+		s->unread = true;
+		memset(s->readers, 0, sizeof(s->readers));
 		s->truth->taken++;
 		s->truth->taken_user += sample->cpl == 3;
 

@@ -169,6 +169,9 @@ TEST_F(sampler, nmis_later_than_the_period)
 		REQUIRE(tries++ < 2000, "a handler too quick for the two NMIs to merge");
 		now = model_counters(MODEL_THIS_CPU);
 	} while (!now.sampler[variant->id].stalled || now.nmis_in_flight < 2);
+	event_disable(&ev);
+	/* A halt would bring both at once, as one. */
+	work_spin(2 * MODEL_MAX_SKID);
 	ASSERT_TRUE(settle(self, &ev, 1));
 }
 
