@@ -66,7 +66,8 @@ test_plain_record_moves_to_ibs() {
 test_plain_record_does_not_starve() {
 	on crowded evlist -f -v >events
 	(($(grep -c precise_ip events) == 0))
-	user_samples_only crowded
+	# Not user_samples_only: a core counter's samples can skid into the kernel.
+	(($(on crowded script -f -F ip,sym | grep -c tight_loop) >= 10))
 }
 
 test_aliases_are_listed_and_work() {

@@ -10,7 +10,9 @@
 #include <linux/amd_ibs.h>
 #include <sched.h>
 #include <sys/ioctl.h>
+#include <sys/resource.h>
 
+#include "asm/perf_regs.h"
 #include "lib/truth.h"
 #include "require.h"
 
@@ -28,6 +30,14 @@ static inline bool may_see_kernel(void)
 	if (paranoid == LONG_MAX)
 		paranoid = sysctl_get("perf_event_paranoid");
 	return paranoid < 2 || !geteuid();
+}
+
+static inline long context_switches(void)
+{
+	struct rusage usage;
+
+	getrusage(RUSAGE_SELF, &usage);
+	return usage.ru_nvcsw + usage.ru_nivcsw;
 }
 
 static inline bool has_cap(__u32 cap)

@@ -3,8 +3,6 @@
  * The sampled IP is exact, but the NMI comes later. An unwinder needs the call
  * chain, the registers and the stack all to be from the time of the NMI.
  */
-#include <asm/perf_regs.h>
-
 #include "common.h"
 #include "lib/loops.h"
 

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The exclude_* flags, and what must never reach an opener without privilege. */
-#include <asm/perf_regs.h>
-
 #include "common.h"
 
 /* All but the data segment registers, which a 64-bit kernel does not save. */
@@ -62,11 +60,15 @@ TEST_F(exclude, every_flag_is_accepted)
 static void expect_only(struct __test_metadata *_metadata, struct event *ev, size_t nr,
 			enum model_sampler sampler)
 {
+	long switches = context_switches();
 	struct truth truth;
+	bool staggered;
 
 	truth_start();
 	run_group(ev, nr, work_syscalls, 600);
 	truth = truth_stop(sampler);
+	/* At a switch, a group's members start one after the other, in the kernel. */
+	staggered = nr > 1 && switches != context_switches();
 
 	for (; nr--; ev++) {
 		bool kernel = ev->attr.exclude_user;
@@ -77,7 +79,7 @@ static void expect_only(struct __test_metadata *_metadata, struct event *ev, siz
 			ASSERT_EQ(kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER,
 				  sample_mode(s));
 		}
-		if (model_present())
+		if (model_present() && !(kernel && staggered))
 			EXPECT_NE(NULL, truth_match(&truth, ev, NULL, 0));
 	}
 }
@@ -270,10 +272,8 @@ static void work_other_task(__u64 ops)
 
 static void work_beside_another_task(__u64 ops)
 {
-	pid_t other;
+	pid_t other = spawn(work_other_task, ops);
 
-	work_mixed(0);
-	other = spawn(work_other_task, ops);
 	yield_between(work_spin, ops);
 	reap(other);
 }
@@ -286,6 +286,7 @@ TEST_F(exclude, nothing_of_another_task_reaches_a_user)
 
 	REQUIRE_ROOT();
 	model_set_skid(0, 5000);
+	work_mixed(0);
 	self->attr.sample_type = SAMPLE_MEM | PERF_SAMPLE_TID | PERF_SAMPLE_RAW;
 	wide = event_open(&self->attr, -1, cpu);
 	event_enable(&wide);

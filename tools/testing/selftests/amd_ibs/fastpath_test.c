@@ -8,7 +8,6 @@
 #include <poll.h>
 #include <signal.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 
 #include "common.h"
 #include "lib/audit.h"
@@ -36,14 +35,6 @@ static void open_pair_on(struct event *evs, struct perf_event_attr attr, pid_t p
 static void open_pair(struct event *evs, struct perf_event_attr attr, size_t pages)
 {
 	open_pair_on(evs, attr, 0, -1, pages);
-}
-
-static long context_switches(void)
-{
-	struct rusage usage;
-
-	getrusage(RUSAGE_SELF, &usage);
-	return usage.ru_nvcsw + usage.ru_nivcsw;
 }
 
 /*

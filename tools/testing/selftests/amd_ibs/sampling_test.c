@@ -172,13 +172,13 @@ TEST_F(sampler, too_fast_an_event_is_throttled_and_resumes)
 
 static void work_mixed_in_a_child(__u64 ops)
 {
-	work_mixed(0);
 	reap(spawn(work_mixed, ops));
 	work_spin(ops);
 }
 
 static void expect_child(struct __test_metadata *_metadata, struct event *ev, bool sampled)
 {
+	work_mixed(0);
 	run(ev, work_mixed_in_a_child, 200);
 	EXPECT_GT(samples_in(ev, spin_code), 10);
 	EXPECT_EQ(sampled, samples_in(ev, mixed_code) > 10);

@@ -129,7 +129,7 @@ TEST_F(share, a_user_samples_beside_a_pinned_profiler)
 TEST_F(share, a_visitor_does_not_starve_the_resident)
 {
 	struct event resident, visitor;
-	__u64 period;
+	__u64 period, seed = 1;
 
 	self->attr.sample_period *= 8;
 	period = self->attr.sample_period;
@@ -140,7 +140,8 @@ TEST_F(share, a_visitor_does_not_starve_the_resident)
 		event_enable(&resident);
 		for (int i = 0; i < 400; i++) {
 			events_run(&visitor, 1, work_spin, period / 8);
-			work_spin(period / 8);
+			/* Rounds of one length could alias with the period. */
+			work_spin(random_next(&seed) % (period / 4));
 		}
 		event_disable(&resident);
 		event_drain(&resident);
