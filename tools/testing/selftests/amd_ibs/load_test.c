@@ -208,7 +208,8 @@ TEST_F(sampler, minimum_period_throttles)
 
 	EXPECT_GE(ev.throttles, 3);
 	EXPECT_EQ(accounted(&ev), audit_samples(&self->audit, variant->id));
-	/* Most of the machine is left for its work. */
+	/* Most of the machine is left for its work, unless this is a debug kernel. */
+	REQUIRE(self->audit.hw.nmi_insns < 2000 * self->audit.hw.nmis, "a quick NMI path");
 	EXPECT_LT(self->audit.hw.nmi_insns, self->audit.hw.user_insns);
 }
 

@@ -160,6 +160,8 @@ TEST_F(sampler, nmis_later_than_the_period)
 	ev = event_adopt(event_try(&self->attr, -1, self->cpu, -1, 0), &self->attr, 0);
 	event_enable(&ev);
 	force_sample(variant->id, MODEL_MAX_SKID);
+	/* Keep the two well apart. */
+	work_spin(MODEL_MAX_SKID / 3);
 	event_disable(&ev);
 	event_enable(&ev);
 	/* Until that stop's claim has lapsed. */
