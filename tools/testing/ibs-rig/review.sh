@@ -78,7 +78,7 @@ review_docs() {
 	find . -name '*.rst' -printf '%P\n' | while read -r page; do
 		[[ -f $OBJ/Documentation/output/${page%.rst}.html ]] || die "Sphinx left out $page"
 	done
-	! grep -iE 'warning|error' "$log" | grep -iE 'amd[-_]ibs|ibs[-_]'
+	! sed "s|$CACHE/||g" "$log" | grep -iE 'warning|error' | grep -iE 'amd[-_]ibs|ibs[-_]'
 }
 
 kernel_name >/dev/null
