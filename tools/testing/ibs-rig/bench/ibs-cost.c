@@ -281,8 +281,12 @@ static void run(const char *name)
 	int nr;
 
 	for (const struct row *row = rows; row->name; row++) {
-		if (!strcmp(name, row->name))
-			return sample_cost(name, row, 1);
+		if (strcmp(name, row->name))
+			continue;
+		/* Stock 6.12 cannot filter by privilege. */
+		if (!event_supported(row->spec))
+			return (void)printf("%s cannot\n", name);
+		return sample_cost(name, row, 1);
 	}
 
 	if (sscanf(name, "shared-%d", &nr) == 1 && nr > 0 && nr <= MAX_EVENTS)

@@ -59,7 +59,9 @@ file < 3 {
 	if (ours + 0 > 0 && stock + 0 > 0 && rule != "at-most")
 		gain = sprintf("%.2fx", stock / ours)
 
-	if (rule == "fewer")
+	if (stock == "cannot")
+		met = ours + 0 > 0
+	else if (rule == "fewer")
 		met = gain != "-" && stock / ours >= must + 0
 	else
 		met = ours != "-" && (rule == "-" || ours + 0 <= must + 0)
