@@ -19,7 +19,8 @@ measure() {
 		command time -a -o runs -f '%U %S %e %M' "${@:2}" >/dev/null 2>errors ||
 			{ cat errors >&2; exit 1; }
 	done
-	read -r cpu wall kib < <(awk '{ printf "%.0f %s %s\n", ($1 + $2) * 1000, $3, $4 }' runs | sort -n)
+	read -r cpu wall kib < <(
+		awk '{ printf "%.0f %s %s\n", ($1 + $2) * 1000, $3, $4 }' runs | sort -n)
 	printf '%10s  %-28s %8s %8s %8s\n' "$samples" "$1" "$cpu" "$wall" $((kib / 1024))
 }
 

@@ -34,7 +34,8 @@ op() {
 }
 
 fetch() {
-	echo "ibs_fetch// ${N:-1} ${PERIOD:-1000} 0 ${AT:-$ALPHA} $(($1 | 3 << 48)) ${LINEAR:-1} 1 9"
+	echo "ibs_fetch// ${N:-1} ${PERIOD:-1000} 0 ${AT:-$ALPHA}" \
+		"$(($1 | 3 << 48)) ${LINEAR:-1} 1 9"
 }
 
 # derives NAME CPU EVENTS SAMPLE...: the sample counts for just these events, beyond the usual.
@@ -56,9 +57,11 @@ test_accesses() {
 
 	derives "a hit, with a stale source and latency" zen4 "LOAD $hit L1_DTLB_4K" \
 		op 0 0x13 "LOAD | 500 << 32"
-	derives "an odd store" zen4 "STORE $hit MISALIGNED_DATA_ACC DCWC_MEM_ACC LOCKED L1_DTLB_2M" \
+	derives "an odd store" zen4 \
+		"STORE $hit MISALIGNED_DATA_ACC DCWC_MEM_ACC LOCKED L1_DTLB_2M" \
 		op 0 0 "STORE | 0xa110"
-	derives "forwarding" fam15h "LOAD $hit BANK_CONF_LOAD FORWARD L1_DTLB_1G" op 0 0 "LOAD | 0xa20"
+	derives "forwarding" fam15h "LOAD $hit BANK_CONF_LOAD FORWARD L1_DTLB_1G" \
+		op 0 0 "LOAD | 0xa20"
 	derives "failed forwarding" fam10h "LOAD STORE $hit BANK_CONF_STORE CANCELLED L1_DTLB_4K" \
 		op 0 0 "LOAD | STORE | 0x1400"
 	derives "Family 14h's reserved bits" fam14h "LOAD $hit L1_DTLB_4K" op 0 0 "LOAD | 0x81620"
@@ -78,7 +81,8 @@ test_sources() {
 	local miss="LOAD DATA_CACHE_MISS DC_LOAD_LAT" load="1 | L2_MISS"
 	local near="$miss NB_LOCAL_ONLY" far="$miss NB_REMOTE_ONLY"
 
-	derives "the L3" zen4 "$near NB_LOCAL_L3 NB_CACHE_OWNED NB_LOCAL_CACHE_LAT" op 0 0x21 "$load"
+	derives "the L3" zen4 "$near NB_LOCAL_L3 NB_CACHE_OWNED NB_LOCAL_CACHE_LAT" \
+		op 0 0x21 "$load"
 	derives "Family 10h's L3" fam10h "$near NB_LOCAL_L3 NB_LOCAL_CACHE_LAT" op 0 1 "1 | MISS"
 	derives "a near cache" zen4 "$near NB_LOCAL_CACHE NB_CACHE_MODIFIED NB_LOCAL_CACHE_LAT" \
 		op 0 2 "$load"
@@ -108,14 +112,16 @@ test_fetches() {
 	derives "a kill on Zen 6" zen6 KILLED fetch "0x1a8 << 48 | 7 << 32"
 
 	{ fetch COMPLETE; N=2 LINEAR=0 fetch COMPLETE; } | synth zen3
-	is "erratum 1197" "1 ibs_fetch//: left out 2 invalid records" "$(query '.events[].samples, .notes[0]')"
+	is "erratum 1197" "1 ibs_fetch//: left out 2 invalid records" \
+		"$(query '.events[].samples, .notes[0]')"
 }
 
 # lacks CPU EVENTS [DATA3]
 lacks() {
 	{ op 0 0 "${3:-0}"; fetch COMPLETE; } | synth "$1"
 	is "what $1 cannot provide${3:+ after a stuck bit}" "$2" "$(query '.events[].tables[] |
-		select(.unavailable) | .table + (.total.samples // "" | tostring) | sub("IBS_(OP_)?"; "")' -e all)"
+		select(.unavailable) | .table + (.total.samples // "" | tostring) |
+			sub("IBS_(OP_)?"; "")' -e all)"
 }
 
 test_availability() {
@@ -128,13 +134,14 @@ test_availability() {
 	lacks fam15h "L1_DTLB_MISS_L2_DTLB_HIT L1_L2_DTLB_MISS L2_DTLB_4K L2_DTLB_2M L2_DTLB_1G \
 NB_LOCAL_L3" "LOAD | 8"
 	lacks fam15h-60 "RESYNC NB_LOCAL_L3"
-	lacks zen3 "$old NB_LOCAL_L3 NB_CACHE_MODIFIED NB_CACHE_OWNED FETCH_ICACHE_MISSES FETCH_ICACHE_HITS"
+	lacks zen3 "$old NB_LOCAL_L3 $(echo NB_CACHE_{MODIFIED,OWNED} FETCH_ICACHE_{MISSES,HITS})"
 	lacks zen6 "$old"
 	is "text says so" "  not available on Zen 6: it does not report resyncs" \
 		"$(report -e ibs_op_resync | tail -1)"
 	is "CSV says so" '"ibs_op//",IBS_OP_RESYNC,"[total]","",n/a,n/a,n/a,' \
 		"$(report -e IBS_OP_RESYNC --csv 2>/dev/null | tail -1)"
-	is "--list has every event" "$(query '.events[].tables[].table' -e all | xargs -n1 | sort)" \
+	is "--list has every event" \
+		"$(query '.events[].tables[].table' -e all | xargs -n1 | sort)" \
 		"$(report --list | cut -d' ' -f1 | sort)"
 }
 
@@ -145,12 +152,14 @@ test_figures() {
 		N=29 AT=$BETA op "BRANCH | MISP" 0 0
 	} | synth zen4
 	is "periods weigh rates and ranks" "alpha 50 180000 100 beta 100 29000 29" \
-		"$(query '.events[].tables[].rows[] | .name, .mispredict_rate, .estimate, .samples' -v branch)"
+		"$(query '.events[].tables[].rows[] |
+			.name, .mispredict_rate, .estimate, .samples' -v branch)"
 	is "few samples are marked" "50.0% 100.0%* rests" \
 		"$(report -v branch | awk '/app.so|^\*/ { print $2 }' | xargs)"
 	is "also in CSV" "mispredict_rate taken_rate" \
 		"$(report -v branch --csv | sed -n 's/.*"beta".*,//p')"
-	is "--top" "alpha 129" "$(query 'table("branches") | .rows[].name, .total.samples' -v branch -n 1)"
+	is "--top" "alpha 129" \
+		"$(query 'table("branches") | .rows[].name, .total.samples' -v branch -n 1)"
 
 	{
 		N=980 op 0 3 "LOAD | L2_MISS | 100 << 32"
@@ -160,11 +169,13 @@ test_figures() {
 		N=500 op 0 0 "LOAD | 777 << 32"
 		op "40 << 16" 0 "STORE | 0xc | 70 << 48"
 	} | synth zen4
-	is "latency by level" "L1 25 null null null L2 25 12 12 12 DRAM 50 440.675 1023 65535" "$(query \
-		'table("load_levels").rows[] | .name, .share, .mean_latency, .p99_latency, .max_latency' -v memory)"
+	is "latency by level" "L1 25 - - - L2 25 12 12 12 DRAM 50 440.675 1023 65535" \
+		"$(query 'table("load_levels").rows[] | .name, .share,
+			(.mean_latency, .p99_latency, .max_latency | . // "-")' -v memory)"
 	is "its histogram" "8..15 500 64..127 980 512..1023 15 32768..65535 5" \
 		"$(query 'table("load_latency").rows[] | .name, .samples' -v memory)"
-	is "stores" "L1 40" "$(query 'table("store_levels").rows[] | .name, .mean_tag_to_retire' -v memory)"
+	is "stores" "L1 40" \
+		"$(query 'table("store_levels").rows[] | .name, .mean_tag_to_retire' -v memory)"
 	is "TLB figures" "0.05 70 4K 2000 unknown 1" "$(query '(table("dtlb").total | .walk_rate,
 		.mean_refill), (table("data_pages").rows[] | .name, .samples)' -v tlb)"
 
@@ -173,7 +184,8 @@ test_figures() {
 		synth "$cpu" 2000 "$ALPHA" "$BETA"
 		agrees_with_dump "random registers on $cpu" perf.data
 	done
-	is "the summary fits a screen" 1 "$(report | awk 'length > 80 { wide++ } END { print !wide && NR < 24 }')"
+	is "the summary fits a screen" 1 \
+		"$(report | awk 'length > 80 { wide++ } END { print !wide && NR < 24 }')"
 }
 
 test_rows() {
@@ -188,10 +200,12 @@ test_rows() {
 	name="[no valid address] 1"
 	is "by symbol" "alpha 7 beta 2 $name" "$(query "$rows")"
 	is "by dso" "$PWD/app.so 9 $name" "$(query "$rows" -s dso)"
-	is "by srcline" "app.c:1 7 app.c:2 2 $name" "$(query "$rows" -s srcline | sed 's|/[^ ]*/||g')"
+	is "by srcline" "app.c:1 7 app.c:2 2 $name" \
+		"$(query "$rows" -s srcline | sed 's|/[^ ]*/||g')"
 	is "by ip" "$(printf 'alpha+0 %#x 4 alpha+0x1 %#x 3 beta+0 %#x 2' $((0x400000 + ALPHA)) \
 		$((0x400001 + ALPHA)) $((0x400000 + BETA))) $name" "$(query "$rows" -s ip)"
-	is "text leaves out the directories" "app.c:1 app.so" "$(report -s srcline | awk '/app.c:1/ { print $7, $8 }')"
+	is "text leaves out the directories" "app.c:1 app.so" \
+		"$(report -s srcline | awk '/app.c:1/ { print $7, $8 }')"
 	is "by comm" "=second 5 first 5" "$(query "$rows" -s comm)"
 	is "by cpu" "CPU 0 5 CPU 1 5" "$(query "$rows" -s cpu)"
 	is "perf's own filters" "alpha 3 beta 2" "$(query "$rows" -- --cpu 1)"
@@ -206,7 +220,8 @@ test_rows() {
 	} | synth zen4
 	is "events stay apart" "cycles:p 3 ibs_op// 2 ibs_op/load_filter/ 4 ibs_fetch// 1" \
 		"$(query '.events[] | .event, .samples')"
-	is "CSV is one rectangle" 1 "$(report --csv -v summary -v memory -v fetch -e all 2>/dev/null |
+	is "CSV is one rectangle" 1 \
+		"$(report --csv -v summary -v memory -v fetch -e all 2>/dev/null |
 		awk -F, '{ print NF }' | sort -u | wc -l)"
 }
 
@@ -219,7 +234,8 @@ test_names() {
 		"$(report | grep -o '=cmd[^ ]*')"
 	is "in CSV" "\"'=cmd|\"\"a,b\"\"\\\\x1b[2J\\x0a\\xffé\\xe2\\x80\\xae\" \"'1e5\"" \
 		"$(report --csv 2>/dev/null | sed -n 's|.*,top,\(.*\),"/.*|\1|p' | paste -sd' ')"
-	is "in JSON" "${name/$'\xff'/\\xff}" "$(report --json | jq -r '.events[0].tables[1].rows[0].name')"
+	is "in JSON" "${name/$'\xff'/\\xff}" \
+		"$(report --json | jq -r '.events[0].tables[1].rows[0].name')"
 }
 
 test_files() {
@@ -263,7 +279,8 @@ test_scale() {
 	synth zen4 70000 "$ALPHA" "$BETA"
 	small=$(command time -f %M ibs-report --perf "$PERF" -v memory 2>&1 >/dev/null)
 	is "a terminal shows progress" "Reading: 65536 samples, 93%" \
-		"$(script -qec "ibs-report --perf ${PERF@Q}" /dev/null </dev/null | grep -o 'Reading[^%]*%')"
+		"$(script -qec "ibs-report --perf ${PERF@Q}" /dev/null </dev/null |
+			grep -o 'Reading[^%]*%')"
 	synth zen4 400000 "$ALPHA" "$BETA"
 	large=$(command time -f %M ibs-report --perf "$PERF" -v memory 2>&1 >/dev/null)
 	is "38 MB more of samples take under 8 MB more memory" 1 $((large - small < 8000))
@@ -271,7 +288,8 @@ test_scale() {
 
 printf 'int %s(int x) { return x * 3; }\n' alpha beta gamma delta >app.c
 cc -w -g -shared -fPIC -fvisibility=hidden -o app.so app.c || exit
-read -r ALPHA BETA DELTA GAMMA < <(nm app.so | awk '/ t (alpha|beta|gamma|delta)/ { print "0x" $1 }' | xargs)
+read -r ALPHA BETA DELTA GAMMA < <(nm app.so |
+	awk '/ t (alpha|beta|gamma|delta)/ { print "0x" $1 }' | xargs)
 
 for part in ${1:-branches accesses sources fetches availability figures rows names files scale}; do
 	"test_$part"

@@ -37,7 +37,8 @@ report() {
 # query JQ-FILTER OPTION...: the filter's lines, joined. table(ID) finds tables.
 query() {
 	report --json "${@:2}" |
-		jq -r "def table(\$id): .events[].tables[] | select(.table == \$id); $1" | paste -sd' '
+		jq -r "def table(\$id): .events[].tables[] | select(.table == \$id); $1" |
+			paste -sd' '
 }
 
 # agrees_with_dump NAME FILE: the totals against perf's own decoding.

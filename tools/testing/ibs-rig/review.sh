@@ -57,10 +57,12 @@ review_series() {
 	step "each step of the series" "$CACHE/logs/review-series.log" apply_series
 }
 
+# ARCH_INCLUDE_LINUX wants <linux/nmi.h>, which has register_nmi_handler() only in some configs.
 review_checkpatch() {
 	cd "$CACHE/upstream/linux-$series"
 	printf '%s\0' "$SCRATCH"/*.patch |
-		xargs -0 -n1 -P"$JOBS" scripts/checkpatch.pl --strict --no-signoff --terse --show-types
+		xargs -0 -n1 -P"$JOBS" scripts/checkpatch.pl --strict --no-signoff --terse --show-types \
+			--ignore ARCH_INCLUDE_LINUX
 }
 
 build_docs() {

@@ -4,10 +4,8 @@
  * the instructions that their periods name. Only the model samples that
  * exactly. The "result" lines are for comparing one drain with another.
  */
-#include <asm/perf_regs.h>
-
+#include "common.h"
 #include "pebs_loop.h"
-#include "require.h"
 
 #define MAX_EVENTS	4
 #define ROUNDS		160
