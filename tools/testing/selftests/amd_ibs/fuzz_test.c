@@ -91,7 +91,8 @@ static struct perf_event_attr random_attr(struct fuzzer *f)
 		.read_format = some_of(f, PERF_FORMAT_MAX - 1),
 		.sample_regs_user = any(f) & 0xff01ff,
 		.sample_regs_intr = any(f) & 0xff01ff,
-		.sample_stack_user = any(f) % 256 * 8,
+		/* For a size of 0 the perf core writes a word too many, on any PMU. */
+		.sample_stack_user = any(f) % 256 * 8 ?: 8,
 		.branch_sample_type = PERF_SAMPLE_BRANCH_ANY ^ config(f, 0x7ffff),
 		.wakeup_events = any(f) % 4,
 		.clockid = CLOCK_MONOTONIC,
