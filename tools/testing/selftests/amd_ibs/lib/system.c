@@ -136,7 +136,7 @@ __u64 quick_period(void)
 	__u64 speed = model_present() ? 2000000000 : 20000000000;
 
 	if (model_present() && !geteuid())
-		limit_rate(1000000);
+		limit_rate(strtol(getenv("IBS_MODEL_RATE") ?: "1000000", NULL, 0));
 	return (speed / sysctl_get("perf_event_max_sample_rate") + 255) & ~255ULL;
 }
 

@@ -35,6 +35,7 @@ void limit_rate(long rate);
 /*
  * A short period, in ops or cycles, that is not throttled. On the model, root
  * lifts the machine's limit on the sample rate so that it can be shorter still.
+ * IBS_MODEL_RATE sets another limit, for a kernel whose NMIs outlast that period.
  */
 __u64 quick_period(void);
 

@@ -4,7 +4,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "../model_abi.h"
 #include "loops.h"
 #include "workload.h"
 
@@ -83,26 +82,10 @@ void work_cold_code(__u64 ops)
 				((void (*)(void))(code + i * 64))();
 }
 
-/* On the model, the kernel's instructions outside NMIs. Elsewhere 0. */
-static __u64 kernel_work(void)
-{
-	struct model_counters now = model_counters(MODEL_ALL_CPUS);
-
-	return now.kernel_insns - now.nmi_insns;
-}
-
 void work_syscalls(__u64 ops)
 {
-	__u64 start = 0;
-
 	for (__u64 round = 0; round < ops / 400; round++) {
 		getppid();
 		work_spin(200);
-
-		/* A debug kernel's calls are so long that their samples would fill the ring. */
-		if (round == 31)
-			start = kernel_work();
-		else if (round % 128 == 127 && kernel_work() - start > 3 * ops)
-			break;
 	}
 }
