@@ -3,6 +3,8 @@
  * Family 15h's four northbridge counters, which the kernel offers as amd_nb.
  * Needs two nodes of two CPUs each: 0 and 1, then 2 and 3.
  */
+#include <math.h>
+
 #include "require.h"
 
 #define NB_COUNTERS	4
@@ -36,16 +38,24 @@ static struct event open_on(int cpu)
 	return ev;
 }
 
-/* Work on @cpu. Returns what @ev counted as a share of the work's DRAM accesses. */
+/*
+ * Work on @cpu. Returns what @ev counted as a share of the work's DRAM accesses:
+ * the least of a few tries, since a tick or a kernel thread can only add to it.
+ */
 static double share_counted(const struct event *ev, int cpu)
 {
-	__u64 before;
+	double least = INFINITY;
 
 	pin_to_cpu(cpu);
-	model_watch(0, (__u64)mixed_code.start, (__u64)mixed_code.end);
-	before = event_count(ev).value;
-	work_mixed(OPS);
-	return (double)(event_count(ev).value - before) / model_totals(0).l3_misses;
+	for (int i = 0; i < 4; i++) {
+		__u64 count = event_count(ev).value;
+
+		model_watch(0, (__u64)mixed_code.start, (__u64)mixed_code.end);
+		work_mixed(OPS);
+		count = event_count(ev).value - count;
+		least = fmin(least, (double)count / model_totals(0).l3_misses);
+	}
+	return least;
 }
 
 FIXTURE(nb) {};
