@@ -10,7 +10,6 @@
 #define config4			config3
 
 #define rdmsrq			rdmsrl
-#define rdmsrq_safe		rdmsrl_safe
 #define wrmsrq			wrmsrl
 
 #define inc_perf_irq_stat()	inc_irq_stat(apic_perf_irqs)
