@@ -125,7 +125,7 @@ static void ibs_init_period(struct ibs_event *ev)
 
 	ev->max_interval = ibs_max_period(&ibs_cpu, ev->unit);
 	if (ev->setup.mode & AMD_IBS_OP_CNT_CTL)
-		ev->max_interval -= (IBS_OP_JITTER + 1) / 2;
+		ev->max_interval -= ibs_mean_jitter(IBS_OP_JITTER);
 
 	if (!event->attr.freq)
 		hwc->sample_period = round_down(event->attr.sample_period, IBS_PERIOD_STEP);

@@ -28,7 +28,7 @@ u32 get_ibs_caps(void)
 EXPORT_SYMBOL(get_ibs_caps);
 
 /* After a resume, the boot CPU's events are still active; the release re-arms for them. */
-static int ibs_cpu_starting(unsigned int cpu)
+static void ibs_cpu_on(void)
 {
 	unsigned int unit;
 
@@ -48,11 +48,9 @@ static int ibs_cpu_starting(unsigned int cpu)
 		s->replan = true;
 		ibs_release(s);
 	}
-
-	return 0;
 }
 
-static int ibs_cpu_dying(unsigned int cpu)
+static void ibs_cpu_off(void)
 {
 	unsigned int unit;
 
@@ -66,31 +64,38 @@ static int ibs_cpu_dying(unsigned int cpu)
 	}
 
 	ibs_lvt_mask();
+}
+
+static int ibs_cpu_starting(unsigned int cpu)
+{
+	ibs_cpu_on();
 	return 0;
 }
 
-static int ibs_cpu_offline(unsigned int cpu)
+static int ibs_cpu_dying(unsigned int cpu)
 {
 	ibs_watchdog_cancel();
-	return ibs_cpu_dying(cpu);
+	ibs_cpu_off();
+	return 0;
 }
 
 static int ibs_suspend(void *data)
 {
-	return ibs_cpu_dying(smp_processor_id());
+	ibs_cpu_off();
+	return 0;
 }
 
 static void ibs_resume(void *data)
 {
 	ibs_lvt_assign();
-	ibs_cpu_starting(smp_processor_id());
+	ibs_cpu_on();
 }
 
 /* The perf core stops only CPU-wide events for a kexec, and the caller may have its own. */
 static void ibs_shutdown(void *data)
 {
 	guard(irqsave)();
-	ibs_cpu_dying(smp_processor_id());
+	ibs_cpu_off();
 }
 
 static const struct syscore_ops ibs_syscore_ops = {
@@ -134,7 +139,7 @@ static int __init ibs_init(void)
 
 	ibs_watchdog_init();
 	err = cpuhp_setup_state(CPUHP_AP_PERF_X86_AMD_IBS_STARTING, "perf/x86/amd/ibs:starting",
-				ibs_cpu_starting, ibs_cpu_offline);
+				ibs_cpu_starting, ibs_cpu_dying);
 	if (err)
 		return err;
 	register_syscore(&ibs_syscore);

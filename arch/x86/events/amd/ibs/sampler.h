@@ -67,14 +67,17 @@ static inline bool ibs_record_waiting(const struct ibs_sampler *s)
 	return s->state == IBS_ARMED && ibs_ctl_valid(s->unit, ibs_read_reg(s->unit, IBS_POS_CTL));
 }
 
-/*
- * An interval that starts at a random count is shorter by that count, so raise
- * MaxCnt by its mean. Not while ARMED.
- */
+/* An interval that starts at a random count is shorter by that count: by this, on average. */
+static __always_inline u32 ibs_mean_jitter(u32 jitter)
+{
+	return (jitter + 1) / 2;
+}
+
+/* Not while ARMED. */
 static __always_inline void ibs_sampler_set_interval(struct ibs_sampler *s, u32 interval)
 {
 	s->interval = interval;
-	s->limit = interval + (s->jitter + 1) / 2;
+	s->limit = interval + ibs_mean_jitter(s->jitter);
 	s->ctl = s->mode | ibs_period_to_ctl(s->limit);
 }
 
