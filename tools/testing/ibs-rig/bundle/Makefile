@@ -5,7 +5,8 @@
 O ?= $(CURDIR)
 SELFTESTS := ../../selftests/amd_ibs
 # Not those that suspend the machine, unplug CPUs or need the model for all they do.
-TESTS := abi sampling context bpf exclude kvm share filter branch bias fastpath
+TESTS := abi sampling context bpf exclude privacy kvm share filter branch bias fastpath ring \
+	 wakeup
 LIBRARY := $(O)/objects/libibs.a
 
 all:

@@ -7,7 +7,6 @@
 #ifndef PMU_MODEL_GEN_H
 #define PMU_MODEL_GEN_H
 
-#define MODEL_ABI_NO_ACCESSORS
 #include "model_abi.h"
 
 #define PMU_JCC		(MODEL_BRANCH | MODEL_CONDITIONAL)

@@ -10,7 +10,6 @@
 #include "hooks.h"
 #include "qemu/bitops.h"
 
-#define MODEL_ABI_NO_ACCESSORS
 #include "model_abi.h"
 
 #define PMU_MAX_CPUS	64

@@ -8,7 +8,7 @@
 
 #include <linux/amd_ibs.h>
 
-#include "model_abi.h"
+#include "lib/model.h"
 
 #define FETCH_CTL	MODEL_MSR_BASE
 #define OP_CTL		(MODEL_MSR_BASE + 0x3)

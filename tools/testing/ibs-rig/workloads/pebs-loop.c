@@ -9,7 +9,7 @@
 #include <linux/perf_event.h>
 #include <sys/wait.h>
 
-#include "model_abi.h"
+#include "lib/model.h"
 #include "pebs_loop.h"
 
 #define ROUNDS 120

@@ -10,7 +10,7 @@
 #include <stdint.h>
 #include <sys/mman.h>
 
-#include "model_abi.h"
+#include "lib/model.h"
 
 #define PAGE_BYTES	4096
 #define LINES_PER_PAGE	(PAGE_BYTES / MODEL_LINE_BYTES)

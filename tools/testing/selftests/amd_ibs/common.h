@@ -12,7 +12,7 @@
 #include <sys/ioctl.h>
 #include <sys/resource.h>
 
-#include "asm/perf_regs.h"
+#include "../../../arch/x86/include/uapi/asm/perf_regs.h"
 #include "lib/truth.h"
 #include "require.h"
 

@@ -11,6 +11,7 @@
 
 #include "require.h"
 #include "lib/audit.h"
+#include "lib/truth.h"
 
 #define OPEN_EVENTS	10
 /* The fields up to WEIGHT_STRUCT, less AUX, which needs an AUX event. */
@@ -252,10 +253,7 @@ static void fuzz_under_audit(struct __test_metadata *_metadata, bool as_user)
 	REQUIRE(!as_user || sysctl_get("perf_event_paranoid") == 2, "perf_event_paranoid=2");
 	limit_rate(5000);
 	model_set(MODEL_KNOB_SEED, test_seed());
-	model_set_skid(0, 2000);
-	model_set(MODEL_KNOB_STALE_MARKER, 1);
-	model_set(MODEL_KNOB_RIP_INVALID_RATE, MODEL_ALWAYS / 16);
-	model_set(MODEL_KNOB_ADDR_INVALID_RATE, MODEL_ALWAYS / 16);
+	model_make_hostile(2000);
 	model_set(MODEL_KNOB_SQUASH_RATE, MODEL_ALWAYS / 16);
 	model_set(MODEL_KNOB_NO_MAB_RATE, MODEL_ALWAYS / 16);
 	model_set(MODEL_KNOB_ERRATUM_RATE, MODEL_ALWAYS / 16);

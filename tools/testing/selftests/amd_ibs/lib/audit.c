@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <err.h>
-#include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include <linux/amd_ibs.h>
@@ -11,30 +8,6 @@
 #include "audit.h"
 
 static const char *const names[MODEL_SAMPLERS] = { "fetch", "op" };
-
-int kmsg_open(bool from_start)
-{
-	int fd = open("/dev/kmsg", O_RDONLY | O_NONBLOCK);
-
-	if (fd < 0 || lseek(fd, 0, from_start ? SEEK_SET : SEEK_END) < 0)
-		err(1, "/dev/kmsg");
-	return fd;
-}
-
-unsigned int kmsg_count(int kmsg, const char *text)
-{
-	unsigned int count = 0;
-	char line[2048];
-	ssize_t size;
-
-	while ((size = read(kmsg, line, sizeof(line) - 1)) > 0) {
-		line[size] = 0;
-		count += !!strstr(line, text);
-	}
-	if (errno != EAGAIN)
-		err(1, "reading /dev/kmsg");
-	return count;
-}
 
 struct audit audit_begin(void)
 {
@@ -101,35 +74,6 @@ bool audit_clean(const struct audit *audit)
 	return clean;
 }
 
-struct range kernel_code(const char *prefix)
-{
-	FILE *kallsyms = fopen("/proc/kallsyms", "r");
-	struct range range = {};
-	bool inside = false;
-	char name[512], type;
-	void *addr;
-
-	while (kallsyms && fscanf(kallsyms, "%p %c %511s%*[^\n]", &addr, &type, name) == 3) {
-		if (inside)
-			range.end = addr;
-		/* One directory's code is together, apart from its init code. */
-		if (range.end && (const char *)addr > range.end + 0x10000)
-			break;
-		inside = !strncmp(name, prefix, strlen(prefix));
-		if (inside && !range.start)
-			range.start = addr;
-	}
-	if (!range.start)
-		errx(1, "no %s* in /proc/kallsyms", prefix);
-	fclose(kallsyms);
-	return range;
-}
-
-__u64 test_seed(void)
-{
-	return strtoull(getenv("IBS_SEED") ?: "1", NULL, 0);
-}
-
 static bool is_stuck(enum model_sampler sampler)
 {
 	struct model_counters now = model_counters(MODEL_THIS_CPU);
@@ -149,45 +93,4 @@ void force_sample(enum model_sampler sampler, __u64 skid)
 			return;
 	}
 	errx(1, "the %s sampler is not counting", names[sampler]);
-}
-
-struct partner partner_start(void (*work)(__u64 ops), __u64 ops)
-{
-	int to[2], from[2];
-	char byte;
-	pid_t pid;
-
-	pin_to_cpu(-1);
-	if (pipe(to) || pipe(from))
-		err(1, "pipe");
-	pid = fork();
-	if (pid < 0)
-		err(1, "fork");
-	if (!pid) {
-		close(to[1]);
-		while (read(to[0], &byte, 1) == 1) {
-			work(ops);
-			if (write(from[1], &byte, 1) != 1)
-				_exit(1);
-		}
-		_exit(0);
-	}
-	close(to[0]);
-	close(from[1]);
-	return (struct partner) { pid, to[1], from[0] };
-}
-
-void partner_switch(const struct partner *partner)
-{
-	char byte = 0;
-
-	if (write(partner->to, &byte, 1) != 1 || read(partner->from, &byte, 1) != 1)
-		err(1, "switching to the partner");
-}
-
-void partner_stop(const struct partner *partner)
-{
-	close(partner->to);
-	close(partner->from);
-	reap(partner->pid);
 }

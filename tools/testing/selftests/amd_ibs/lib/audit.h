@@ -31,28 +31,7 @@ static inline __u64 audit_samples(const struct audit *audit, enum model_sampler 
 	return audit->hw.sampler[sampler].taken - audit->hw.sampler[sampler].erased;
 }
 
-/* The kernel's log, from its start or from now on. */
-int kmsg_open(bool from_start);
-/* Read it to its end and count the lines with @text. */
-unsigned int kmsg_count(int kmsg, const char *text);
-
-/* From the first to the last kernel function whose name starts with @prefix. */
-struct range kernel_code(const char *prefix);
-
-/* $IBS_SEED, or 1. */
-__u64 test_seed(void);
-
 /* Have @sampler, which must be counting, take a sample now. */
 void force_sample(enum model_sampler sampler, __u64 skid);
-
-/* Pass a byte to and fro with a child on this CPU, which runs @work each turn. */
-struct partner {
-	pid_t pid;
-	int to, from;
-};
-
-struct partner partner_start(void (*work)(__u64 ops), __u64 ops);
-void partner_switch(const struct partner *partner);
-void partner_stop(const struct partner *partner);
 
 #endif

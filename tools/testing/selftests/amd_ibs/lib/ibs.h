@@ -6,8 +6,10 @@
 #ifndef LIB_IBS_H
 #define LIB_IBS_H
 
-#include "../model_abi.h"
 #include "event.h"
+#include "kernel.h"
+#include "model.h"
+#include "partner.h"
 #include "pmu.h"
 #include "sample.h"
 #include "stats.h"

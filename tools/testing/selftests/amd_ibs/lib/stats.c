@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "stats.h"
 
@@ -51,6 +52,11 @@ bool within(double seen, double expected, double percent)
 bool count_within(double seen, double expected, double percent)
 {
 	return near(seen, expected, expected * percent / 100 + SIGMAS * sqrt(expected));
+}
+
+__u64 test_seed(void)
+{
+	return strtoull(getenv("IBS_SEED") ?: "1", NULL, 0);
 }
 
 /* SplitMix64 */

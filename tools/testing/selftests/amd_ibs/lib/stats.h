@@ -18,6 +18,9 @@ bool within(double seen, double expected, double percent);
 /* The same for a random count, which is allowed 4.5 standard deviations more. */
 bool count_within(double seen, double expected, double percent);
 
+/* $IBS_SEED, or 1. */
+__u64 test_seed(void);
+
 /* The next number of the sequence that *@state seeds. */
 __u64 random_next(__u64 *state);
 

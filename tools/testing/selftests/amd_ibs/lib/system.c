@@ -11,7 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "../model_abi.h"
+#include "model.h"
 #include "system.h"
 
 #define NOBODY 65534
@@ -138,30 +138,4 @@ __u64 quick_period(void)
 	if (model_present() && !geteuid())
 		limit_rate(strtol(getenv("IBS_MODEL_RATE") ?: "1000000", NULL, 0));
 	return (speed / sysctl_get("perf_event_max_sample_rate") + 255) & ~255ULL;
-}
-
-struct driver_stats driver_stats(const char *sampler, int cpu)
-{
-	FILE *file = fopen(DRIVER_STATS, "r");
-	struct driver_stats sum = {}, row;
-	char line[256], name[16];
-	int row_cpu;
-
-	if (!file)
-		err(1, DRIVER_STATS);
-	while (fgets(line, sizeof(line), file)) {
-		if (sscanf(line, "%d %15s %llu %llu %llu %llu %llu %llu", &row_cpu, name,
-			   &row.taken, &row.filtered, &row.lost, &row.late, &row.empty,
-			   &row.recovered) != 8 ||
-		    strcmp(name, sampler) || (cpu >= 0 && cpu != row_cpu))
-			continue;
-		sum.taken += row.taken;
-		sum.filtered += row.filtered;
-		sum.lost += row.lost;
-		sum.late += row.late;
-		sum.empty += row.empty;
-		sum.recovered += row.recovered;
-	}
-	fclose(file);
-	return sum;
 }

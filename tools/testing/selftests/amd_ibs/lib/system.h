@@ -39,14 +39,4 @@ void limit_rate(long rate);
  */
 __u64 quick_period(void);
 
-/* A row of the driver's debugfs file, or the sum of several. */
-struct driver_stats {
-	__u64 taken, filtered, lost, late, empty, recovered;
-};
-
-#define DRIVER_STATS "/sys/kernel/debug/x86/amd_ibs"
-
-/* @sampler is "fetch" or "op"; @cpu is -1 for all. */
-struct driver_stats driver_stats(const char *sampler, int cpu);
-
 #endif

@@ -20,6 +20,14 @@ __u32 cpuid_ibs_caps(void)
 	return AMD_IBS_CAP_VALID | AMD_IBS_CAP_FETCH | AMD_IBS_CAP_OP;
 }
 
+void model_make_hostile(__u64 max_skid)
+{
+	model_set_skid(0, max_skid);
+	model_set(MODEL_KNOB_STALE_MARKER, 1);
+	model_set(MODEL_KNOB_RIP_INVALID_RATE, MODEL_ALWAYS / 16);
+	model_set(MODEL_KNOB_ADDR_INVALID_RATE, MODEL_ALWAYS / 8);
+}
+
 void truth_start(void)
 {
 	model_set(MODEL_KNOB_LOG, 1);

@@ -3,11 +3,14 @@
 #ifndef LIB_TRUTH_H
 #define LIB_TRUTH_H
 
-#include "../model_abi.h"
 #include "event.h"
+#include "model.h"
 
 /* AMD_IBS_CAP_* according to CPUID, or 0 without IBS. */
 __u32 cpuid_ibs_caps(void);
+
+/* Late NMIs, a marker in stale registers, and many invalid addresses. */
+void model_make_hostile(__u64 max_skid);
 
 struct truth {
 	struct model_sample *samples;

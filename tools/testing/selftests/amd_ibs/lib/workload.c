@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "loops.h"
+#include "stats.h"
 #include "workload.h"
 
 const struct range spin_code = { (const char *)spin_loop, spin_loop_end };
@@ -82,10 +83,13 @@ void work_cold_code(__u64 ops)
 				((void (*)(void))(code + i * 64))();
 }
 
+/* Rounds of one length could keep a fixed period on one side of the call. */
 void work_syscalls(__u64 ops)
 {
+	static __u64 seed;
+
 	for (__u64 round = 0; round < ops / 400; round++) {
 		getppid();
-		work_spin(200);
+		work_spin(100 + random_next(&seed) % 200);
 	}
 }
