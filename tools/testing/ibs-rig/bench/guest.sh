@@ -6,10 +6,11 @@
 set -euo pipefail
 
 # through NAME PERF-COMMAND...: a sample's cost under real perf, where each NMI is a sample.
+# The ring holds them all, so that writing the file is not counted.
 through() {
 	local insns nmis
 
-	read -r insns nmis < <("${@:2}" -q -o /tmp/perf.data -- ibs-cost job)
+	read -r insns nmis < <("${@:2}" -q -m 4M -o /tmp/perf.data -- ibs-cost job)
 	echo "$1 $(((insns - bare) / nmis))"
 }
 

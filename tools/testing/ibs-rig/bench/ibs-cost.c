@@ -176,34 +176,20 @@ static void all_cpus_cost(void)
 	printf("all-cpus %.0f\n", insns / samples);
 }
 
-static int ping[2], pong[2];
-
-static void serve(__u64 trips)
-{
-	char byte;
-
-	while (trips--) {
-		if (read(ping[0], &byte, 1) != 1 || write(pong[1], &byte, 1) != 1)
-			err(1, "pipe");
-	}
-}
+static struct partner partner;
 
 static void rally(__u64 trips)
 {
-	char byte = 0;
-
-	while (trips--) {
-		if (write(ping[1], &byte, 1) != 1 || read(pong[0], &byte, 1) != 1)
-			err(1, "pipe");
-	}
+	while (trips--)
+		partner_switch(&partner);
 }
 
 static double round_trip(const struct row *row, bool inherit)
 {
-	pid_t partner = spawn(serve, ROUND_TRIPS + 2);
 	struct event ev = { .fd = -1 };
 	double insns;
 
+	partner = partner_start(work_spin, 0);
 	if (row) {
 		struct perf_event_attr attr = event_attr(row->spec, NEVER, row->sample_type);
 
@@ -216,9 +202,8 @@ static double round_trip(const struct row *row, bool inherit)
 	if (profile && row)
 		print_profile(ROUND_TRIPS);
 
-	rally(1);
 	event_close(&ev);
-	reap(partner);
+	partner_stop(&partner);
 	return insns / ROUND_TRIPS;
 }
 
@@ -228,9 +213,6 @@ static void switch_cost(const char *name)
 	static const struct row cpu = { .spec = "ibs_op//", .sample_type = BASIC, .cpu_wide = 1 };
 	const struct row *row;
 	double bare;
-
-	if (pipe(ping) || pipe(pong))
-		err(1, "pipe");
 
 	/* Without wake-up preemption, each round trip is exactly two switches. */
 	if (sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){}))
@@ -265,14 +247,17 @@ static void open_cost(void)
 	event_close(&first);
 }
 
-/* For use under perf record: the kernel instructions and NMIs of a fixed job. */
+/*
+ * For use under perf record: the kernel instructions and NMIs of a fixed job,
+ * long enough that one tick more or less hardly shows.
+ */
 static void job_cost(void)
 {
 	struct model_counters cost;
 
 	calm_down();
 	work(2 * WARM_UP);
-	cost = measure(work, 50000000);
+	cost = measure(work, 200000000);
 	printf("%llu %llu\n", cost.kernel_insns, cost.nmis);
 }
 

@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 #
-# awk -v ctl2=0|1 -f table.awk OURS STOCK targets.tsv: judge each target, and
-# exit with 1 on a miss. A measurement that is absent misses.
+# Judge each target in targets.tsv, and exit with 1 on a miss. A measurement that
+# is absent misses. They come first, in files marked run=ours, run=stock and, if
+# this kernel is not 7.3, run=newest for ours there. ctl2 is 1 if the CPU has it.
 
 function shown(kernel, name, column) {
 	return (kernel, name, column) in got ? got[kernel, name, column] : "-"
@@ -22,11 +23,21 @@ function cycles(kernel, name, costs,    cost, i, sum) {
 function estimate(name, label,    i, ours, stock) {
 	estimates = estimates sprintf("%-40s", label)
 	for (i = 1; i <= 4; i++) {
-		ours = cycles(1, name, corner[i])
-		stock = cycles(2, name, corner[i])
+		ours = cycles("ours", name, corner[i])
+		stock = cycles("stock", name, corner[i])
 		estimates = estimates sprintf(" %6d %4.1fx", ours, ours ? stock / ours : 0)
 	}
 	estimates = estimates "\n"
+}
+
+# A sample must cost the same on every kernel, to within 5%.
+function compare(name, label,    newest, change, met) {
+	newest = shown("newest", name, 2)
+	change = newest + 0 > 0 ? 100 * shown("ours", name, 2) / newest - 100 : 100
+	met = change >= -5 && change <= 5
+	comparisons = comparisons sprintf("%-40s %6s %6s %+5.1f%%  %s\n", label, newest,
+					  shown("ours", name, 2), change, met ? "met" : "MISSED")
+	missed += !met
 }
 
 BEGIN {
@@ -36,19 +47,17 @@ BEGIN {
 	printf format, "", "stock", "ours", "gain", "must", "aim", "stock", "ours", ""
 }
 
-FNR == 1 { file++ }
-
-file < 3 {
+run {
 	for (i = 2; i <= NF; i++)
-		got[file, $1, i] = $i
+		got[run, $1, i] = $i
 	next
 }
 
 /^[^#]/ {
 	split($0, target, "\t")
 	name = target[1]; rule = target[2]; must = target[3]
-	ours = shown(1, name, 2); stock = shown(2, name, 2); gain = "-"
-	msrs_ours = msrs(1, name); msrs_stock = msrs(2, name)
+	ours = shown("ours", name, 2); stock = shown("stock", name, 2); gain = "-"
+	msrs_ours = msrs("ours", name); msrs_stock = msrs("stock", name)
 
 	if (rule == "msrs") {
 		split(must, limits, "/")
@@ -71,10 +80,14 @@ file < 3 {
 	missed += !met
 	if (msrs_stock != "-" && name !~ /^mixed/)
 		estimate(name, target[5])
+	if (("newest", "ip", 2) in got && rule == "fewer" && name !~ /^switch/)
+		compare(name, target[5])
 }
 
 END {
 	printf "\n%-40s %12s %12s %12s %12s\n%s", "Estimated cycles, ours and gain", "all low",
 	       "middle", "all high", "least gain", estimates
+	if (comparisons)
+		printf "\n%-40s %6s %6s\n%s", "Ours, within 5% of 7.3", "7.3", "here", comparisons
 	exit missed > 0
 }
