@@ -191,6 +191,7 @@ static int ibs_nmi_handler(unsigned int type, struct pt_regs *regs)
 
 	return ibs_serve_all(regs);
 }
+
 NOKPROBE_SYMBOL(ibs_nmi_handler);
 
 int __init ibs_nmi_init(void)
