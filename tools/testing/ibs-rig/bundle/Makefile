@@ -5,8 +5,8 @@
 O ?= $(CURDIR)
 SELFTESTS := ../../selftests/amd_ibs
 # Not those that suspend the machine, unplug CPUs or need the model for all they do.
-TESTS := abi sampling context bpf exclude privacy kvm share filter branch bias fastpath ring \
-	 wakeup
+TESTS := abi sampling context bpf exclude privacy kvm share filter frequency branch bias \
+	 fastpath ring wakeup
 LIBRARY := $(O)/objects/libibs.a
 
 all:

@@ -127,6 +127,8 @@ static void ibs_init_period(struct ibs_event *ev)
 	if (ev->setup.mode & AMD_IBS_OP_CNT_CTL)
 		ev->max_interval -= ibs_mean_jitter(IBS_OP_JITTER);
 
+	ev->rate.least = ev->unit == IBS_OP ? IBS_RATE_LEAST_OPS : IBS_RATE_LEAST_FETCHES;
+
 	if (!event->attr.freq)
 		hwc->sample_period = round_down(event->attr.sample_period, IBS_PERIOD_STEP);
 	else if (event->parent)

@@ -39,12 +39,15 @@ void ibs_rate_elapse(struct ibs_rate *rate, u64 freq, u64 now)
 /* The period to use next. @guess seeds a new event. */
 u64 ibs_rate_period(struct ibs_rate *rate, u64 guess)
 {
+	u64 period;
+
 	if (!rate->due) {
 		rate->due = NSEC_PER_SEC / IBS_RATE_PRIOR;
 		rate->seen = guess / IBS_RATE_PRIOR;
 		rate->kept = rate->seen;
 	}
 
-	return div64_u64(max(rate->kept, IBS_RATE_FLOOR(rate->seen)) *
-			 (NSEC_PER_SEC >> IBS_RATE_SHIFT), (rate->due >> IBS_RATE_SHIFT) + 1);
+	period = div64_u64(max(rate->kept, IBS_RATE_FLOOR(rate->seen)) *
+			   (NSEC_PER_SEC >> IBS_RATE_SHIFT), (rate->due >> IBS_RATE_SHIFT) + 1);
+	return max_t(u64, period, rate->least);
 }

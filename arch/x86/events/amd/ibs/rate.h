@@ -5,12 +5,20 @@
 
 #include <linux/types.h>
 
+/*
+ * A period that ends before its own NMI has returned samples only that return.
+ * A filter rejects it, which asks for a shorter period still. These stay clear.
+ */
+#define IBS_RATE_LEAST_OPS	4096
+#define IBS_RATE_LEAST_FETCHES	512
+
 /**
  * struct ibs_rate - sums over an event's recent past
  * @stamp: the time that @due runs up to
  * @due: the samples that it should have had, times %NSEC_PER_SEC
  * @seen: the ops that its records stood for, kept or not
  * @kept: the ops that its samples stood for
+ * @least: the shortest period to choose
  * @samples: its samples since the sums were last halved
  */
 struct ibs_rate {
@@ -18,6 +26,7 @@ struct ibs_rate {
 	u64		due;
 	u64		seen;
 	u64		kept;
+	u32		least;
 	unsigned int	samples;
 };
 
