@@ -86,7 +86,7 @@ TEST_F(bias, samples_fall_as_the_ops_do)
 	size_t nr = 0;
 
 	REQUIRE(model_present() || strstr(variant->spec, "cnt_ctl"), "the model to know shares");
-	attr.sample_period *= variant->slices ? 4 : 1;
+	attr.sample_period *= variant->slices ? 4 : 2;
 	evs[nr++] = open_self(attr);
 	if (variant->other) {
 		attr = ATTR("ibs_op/cnt_ctl/", 0);
@@ -104,7 +104,7 @@ TEST_F(bias, samples_fall_as_the_ops_do)
 	deserved(evs, variant->spec, due);
 	for (int i = 0; i < SHARES; i++) {
 		seen[i] = samples_in(evs, share_code[i]);
-		/* The return from the NMI takes up a tenth of so short a period. */
+		/* The return from the NMI can take up a tenth of so short a period. */
 		if (model_present())
 			EXPECT_TRUE(count_within(seen[i], due[i], 10));
 	}

@@ -98,7 +98,7 @@ TEST_F(sampler, cgroup_switches_with_late_nmis)
 TEST_F(sampler, cpu_wide_event_ignores_switches)
 {
 	struct partner partner = partner_start(work_shares, 1600);
-	struct range driver = kernel_code("ibs_");
+	struct range driver = driver_code();
 	struct event ev;
 
 	self->attr.sample_period = 0xffff0;

@@ -140,6 +140,8 @@ TEST(one_event_too_many_is_multiplexed)
 	struct event evs[MAX_COUNTERS + 1];
 	double busy = 0;
 
+	/* The model's CPUs take turns, so another's work would pass for our time. */
+	REQUIRE(model_info().cpus == 1, "a single CPU");
 	open_group(evs, nr);
 	EXPECT_EQ(event_try(&attr, 0, -1, evs[0].fd, 0), -EINVAL);
 

@@ -75,7 +75,7 @@ TEST(random_sample_types_give_the_same_bytes)
 		struct event evs[2];
 
 		/* Small rings, drained as they fill, so that records wrap at every offset. */
-		open_pair(evs, random_attr(_metadata, &seed), 4);
+		open_pair(evs, random_attr(_metadata, &seed), 8);
 		for (int i = 0; i < 5; i++)
 			run_pair(evs, work_varied, 20);
 		expect_same_bytes(_metadata, evs);

@@ -4,6 +4,8 @@
  * claim stray NMIs and restart a stalled sampler. Time here is the model's, so
  * a millisecond is a million instructions.
  */
+#include <sys/param.h>
+
 #include "audited.h"
 
 #define MS		1000000ULL
@@ -61,14 +63,18 @@ TEST_F(sampler, lost_nmi_is_recovered_without_a_reader)
 	EXPECT_EQ(self->stats->recovered, 2);
 }
 
+/* The least of a few spells, since what earlier tests left to do can only add to it. */
 static __u64 wakeups_in_sleep(void)
 {
-	struct model_counters before;
+	__u64 least = -1;
 
-	sleep(1);
-	before = model_counters(MODEL_THIS_CPU);
-	sleep(4);
-	return model_counters_since(MODEL_THIS_CPU, &before).wakeups;
+	for (int spell = 0; spell < 3; spell++) {
+		struct model_counters before = model_counters(MODEL_THIS_CPU);
+
+		sleep(4);
+		least = MIN(least, model_counters_since(MODEL_THIS_CPU, &before).wakeups);
+	}
+	return least;
 }
 
 TEST_F(sampler, idle_cpu_is_left_asleep)
@@ -88,7 +94,7 @@ TEST_F(sampler, idle_cpu_is_left_asleep)
 
 TEST_F(sampler, nothing_runs_without_an_event)
 {
-	struct range driver = kernel_code("ibs_");
+	struct range driver = driver_code();
 	struct event ev;
 
 	REQUIRE_QUIET();

@@ -111,7 +111,7 @@ static void run(struct __test_metadata *_metadata, FIXTURE_DATA(sampler) * self,
 	__u64 kept, delivered = 0;
 
 	model_set_skid(0, 0);
-	race->driver = kernel_code("ibs_");
+	race->driver = driver_code();
 	race->partner = partner_start(work_spin, 0);
 	/* The first event paces the others for as long as it runs. */
 	for (int i = 0; i < nr; i++) {

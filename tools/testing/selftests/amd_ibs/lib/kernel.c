@@ -32,26 +32,30 @@ unsigned int kmsg_count(int kmsg, const char *text)
 	return count;
 }
 
-struct range kernel_code(const char *prefix)
+struct range driver_code(void)
 {
 	FILE *kallsyms = fopen("/proc/kallsyms", "r");
+	bool inside = false, found = false;
 	struct range range = {};
-	bool inside = false;
 	char name[512], type;
 	void *addr;
 
 	while (kallsyms && fscanf(kallsyms, "%p %c %511s%*[^\n]", &addr, &type, name) == 3) {
 		if (inside)
 			range.end = addr;
-		/* One directory's code is together, apart from its init code. */
-		if (range.end && (const char *)addr > range.end + 0x10000)
-			break;
-		inside = !strncmp(name, prefix, strlen(prefix));
+		/* One directory's code is together, apart from its cold and init code. */
+		if (range.end && (const char *)addr > range.end + 0x10000) {
+			if (found)
+				break;
+			range = (struct range){};
+		}
+		inside = !strncmp(name, "ibs_", strlen("ibs_"));
+		found |= !strcmp(name, "ibs_nmi_handler");
 		if (inside && !range.start)
 			range.start = addr;
 	}
-	if (!range.start)
-		errx(1, "no %s* in /proc/kallsyms", prefix);
+	if (!found || !range.start)
+		errx(1, "/proc/kallsyms does not show the driver");
 	fclose(kallsyms);
 	return range;
 }

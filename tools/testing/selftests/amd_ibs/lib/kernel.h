@@ -10,8 +10,8 @@ int kmsg_open(bool from_start);
 /* Read it to its end and count the lines with @text. */
 unsigned int kmsg_count(int kmsg, const char *text);
 
-/* From the first to the last kernel function whose name starts with @prefix. */
-struct range kernel_code(const char *prefix);
+/* Where the driver's functions are. */
+struct range driver_code(void);
 
 /* A row of the driver's debugfs file, or the sum of several. */
 struct driver_stats {
