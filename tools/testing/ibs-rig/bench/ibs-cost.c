@@ -12,7 +12,7 @@
 
 #include "rows.h"
 
-#define SAMPLES		400
+#define SAMPLES		1200
 /* Twice what the default perf_event_max_sample_rate allows on the model. */
 #define PERIOD		30000
 /* Frequency mode finds its period, and the timers that sleep put off fire. */
@@ -162,7 +162,7 @@ static void all_cpus_cost(void)
 	for (int cpu = 0; cpu < cpus; cpu++)
 		evs[cpu] = event_open(&attr, -1, cpu);
 	calm_down();
-	work(WARM_UP);
+	work_everywhere(cpus);
 	insns = -work_everywhere(cpus);
 
 	for (int cpu = 0; cpu < cpus; cpu++)
