@@ -13,23 +13,25 @@ TABLE=$RIG/config/variants.tsv
 
 # compile_variant NAME
 compile_variant() {
-	local driver arguments changes change
+	local driver link arguments changes change
 
-	IFS=$'\t' read -r _ driver arguments changes < <(grep -P "^$1\t" "$TABLE")
+	IFS=$'\t' read -r _ driver link arguments changes < <(grep -P "^$1\t" "$TABLE")
 	read -ra arguments <<<"${arguments#-}"
 	read -ra changes <<<"${changes#-}"
 	DRIVER=stock kernel_config >"$OBJ/.config"
-	printf 'CONFIG_%s\n' WERROR=y PROCESSOR_SELECT=y KUNIT_ALL_TESTS=y "${changes[@]}" >>"$OBJ/.config"
+	printf 'CONFIG_%s\n' WERROR=y PROCESSOR_SELECT=y PERF_EVENTS_AMD_IBS_KUNIT_TEST=y \
+		"${changes[@]}" >>"$OBJ/.config"
 	kmake "${arguments[@]}" olddefconfig
 	for change in "${changes[@]}" "PERF_EVENTS_AMD_IBS=$driver"; do
 		[[ $(grep -c "^CONFIG_${change%=*}=y" "$OBJ/.config") == "$(grep -c =y <<<"$change")" ]] ||
 			die "error: CONFIG_$change does not hold"
 	done
 	compile_events "${arguments[@]}"
+	[[ $link == n ]] || kmake "${arguments[@]}" vmlinux
 }
 
 variants_one() {
-	step "variant $1" "$CACHE/logs/variant-$1.log" compile_variant "$1"
+	step "variant $1" "$CACHE/logs/variant-${KERNEL:-7.3}-$1.log" compile_variant "$1"
 }
 
 need_packages rig
