@@ -7,8 +7,8 @@ RIG := tools/testing/ibs-rig
 OVERLAY := tools/overlay
 
 # Options reach the scripts through the environment, as the text that was typed.
-OPTIONS := ACCEL ALLOW APPEND BUILD CMD CONFIG CPU DEBUG DRIVER KERNEL LINUX MEM O OUT \
-	   QEMU_ARGS SHARE SMP T TAG TIMEOUT
+OPTIONS := ACCEL ALLOW APPEND BUILD CMD CONFIG CPU DEB DEBUG DRIVER KERNEL LINUX MEM O \
+	   OUT QEMU_ARGS SHARE SMP T TAG TIMEOUT TRIM
 $(foreach o,$(OPTIONS),$(eval override $o := $$(value $o)))
 export $(OPTIONS)
 MAKEOVERRIDES :=
@@ -42,9 +42,7 @@ soak: ## Run the long tests
 	@TAG=soak $(RIG)/test.sh
 
 bench: ## Measure our kernel and the stock kernel side by side [KERNEL=]
-	@$(RIG)/build.sh
-	@BUILD=kernel DRIVER=stock $(RIG)/build.sh
-	@BUILD=none $(RIG)/bench/run.sh
+	@$(RIG)/bench/run.sh
 
 check: ## checkpatch, shellcheck, kernel-doc, sparse and W=1 [T=]
 	@$(RIG)/check.sh
@@ -52,7 +50,7 @@ check: ## checkpatch, shellcheck, kernel-doc, sparse and W=1 [T=]
 variants: ## Compile the driver in unusual configurations [T= KERNEL=]
 	@$(RIG)/variants.sh
 
-review: ## Apply, compile and lint the patch series, and build its docs [T= KERNEL=]
+review: ## Lint, apply, compile and test the patch series [T= KERNEL=]
 	@$(RIG)/review.sh
 
 install: ## Put the overlay into the kernel tree LINUX=dir
@@ -64,7 +62,7 @@ uninstall: ## Take it out again
 patches: ## Write a series for git am [LINUX=dir or KERNEL=, O=dir]
 	@$(RIG)/package.sh patches
 
-deb: ## Build a Debian kernel package [CONFIG=file KERNEL= O=dir]
+deb: ## Build a Debian kernel package [CONFIG=file TRIM=lsmod-file KERNEL= O=dir]
 	@$(RIG)/package.sh deb
 
 bundle: ## Build the test bundle for owners of real hardware [O=dir]

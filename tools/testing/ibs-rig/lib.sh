@@ -14,6 +14,9 @@ PUB=$(realpath -m "${IBS_OUT:-$CACHE/out}")
 PROGRAMS=$PUB/perf:$PUB/selftests:$PUB/tools/bin:$PUB/bench:$PUB/workloads
 JOBS=${JOBS:-$(nproc)}
 
+# Tests on the host change directory before they start a guest.
+DEB=${DEB:+$(realpath -m "$DEB")}
+
 # The guest's ordinary user must be able to read what we build.
 umask 022
 
@@ -45,7 +48,7 @@ kernel_name() {
 
 # The same choice, as arguments for make.
 kernel_options() {
-	echo "${KERNEL:+ KERNEL=$KERNEL}${DEBUG:+ DEBUG=$DEBUG}${DRIVER:+ DRIVER=$DRIVER}"
+	echo "${KERNEL:+ KERNEL=$KERNEL}${DEBUG:+ DEBUG=$DEBUG}${DRIVER:+ DRIVER=$DRIVER}${DEB:+ DEB=${DEB@Q}}"
 }
 
 say() {
@@ -95,9 +98,13 @@ clean_env() {
 		KBUILD_BUILD_USER=rig KBUILD_BUILD_HOST=rig "$@"
 }
 
-# The names that CPU= takes.
-cpu_names() {
-	awk '/^[^#]/ { print $1 }' "$RIG"/model/cpus*.tsv
+# The -cpu argument for NAME[,PROPERTY...].
+cpu_argument() {
+	local name=${1%%,*} names
+
+	mapfile -t names < <(awk '/^[^#]/ { print $1 }' "$RIG"/model/cpus*.tsv)
+	one_of CPU "$name" "${names[@]}"
+	echo "$(awk -F'\t+' -v n="$name" '$1 == n { print $2 }' "$RIG"/model/cpus*.tsv)${1#"$name"}"
 }
 
 # run_checks TARGET 'NAME...' [FUNCTION]: call FUNCTION, or else TARGET_NAME, for

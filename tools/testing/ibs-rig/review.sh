@@ -2,12 +2,15 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # What an upstream reviewer would do with "make patches": apply the series to a
-# clean tree, compile each step, run checkpatch, and build our documentation.
+# clean tree, compile each step, run checkpatch, build our documentation, and run
+# our tests by the kernel's own commands.
 
 # shellcheck source=tools/testing/ibs-rig/lib.sh
 . "$(dirname "$0")/lib.sh"
 # shellcheck source=tools/testing/ibs-rig/build/lint.sh
 . "$RIG/build/lint.sh"
+# shellcheck source=tools/testing/ibs-rig/build/perf.sh
+. "$RIG/build/perf.sh"
 
 export GIT_{AUTHOR,COMMITTER}_NAME=Submitter GIT_{AUTHOR,COMMITTER}_EMAIL=submitter@example.org
 
@@ -24,7 +27,17 @@ clean_tree() {
 	git commit -qm base
 }
 
-# Compile what the last commit touched. perf's own patches are built by the rig.
+patched_tree() {
+	clean_tree
+	git am "$SCRATCH"/*.patch
+}
+
+compile_selftests() {
+	kmake headers
+	clean_env make -j"$JOBS" "${SELFTESTS[@]}"
+}
+
+# Compile what the last commit touched.
 compile_step() {
 	local touched
 
@@ -37,10 +50,8 @@ compile_step() {
 		kmake arch/x86/events/
 	fi
 	! grep -q '^tools/ibs/' <<<"$touched" || clean_env make -j"$JOBS" -C tools/ibs
-	if grep -q '^tools/testing/selftests/Makefile' <<<"$touched"; then
-		kmake headers
-		clean_env make -j"$JOBS" -C tools/testing/selftests O="$OBJ" TARGETS=amd_ibs FORCE_TARGETS=1
-	fi
+	! grep -q '^tools/perf/.*\.c$' <<<"$touched" || perf_make "$OBJ/perf"
+	! grep -q '^tools/testing/selftests/Makefile' <<<"$touched" || compile_selftests
 }
 
 apply_series() {
@@ -54,26 +65,26 @@ apply_series() {
 }
 
 review_series() {
-	step "each step of the series" "$CACHE/logs/review-series.log" apply_series
+	step "each step of the series" "$CACHE/logs/review-$series-series.log" apply_series
 }
 
-# ARCH_INCLUDE_LINUX wants <linux/nmi.h>, which has register_nmi_handler() only in some configs.
+# checkpatch suggests <linux/nmi.h>, which has register_nmi_handler() only with ACPI.
 review_checkpatch() {
 	cd "$CACHE/upstream/linux-$series"
 	printf '%s\0' "$SCRATCH"/*.patch |
-		xargs -0 -n1 -P"$JOBS" scripts/checkpatch.pl --strict --no-signoff --terse --show-types \
-			--ignore ARCH_INCLUDE_LINUX
+		xargs -0 -n1 -P"$JOBS" scripts/checkpatch.pl --strict --no-signoff --terse --no-summary \
+		>"$OBJ/checkpatch" || [[ -s $OBJ/checkpatch ]]
+	! grep -vF 'Consider using #include <linux/nmi.h> instead of <asm/nmi.h>' "$OBJ/checkpatch"
 }
 
 build_docs() {
-	clean_tree
-	git am "$SCRATCH"/*.patch
+	patched_tree
 	rm -rf "$OBJ/Documentation"
 	kmake SPHINXDIRS='arch/x86 admin-guide/perf' htmldocs
 }
 
 review_docs() {
-	local log=$CACHE/logs/review-docs.log page
+	local log=$CACHE/logs/review-$series-docs.log page
 
 	step "the documentation" "$log" build_docs
 	cd "$TOP/Documentation"
@@ -83,6 +94,35 @@ review_docs() {
 	! sed "s|$CACHE/||g" "$log" | grep -iE 'warning|error' | grep -iE 'amd[-_]ibs|ibs[-_]'
 }
 
+# kunit.py boots the rig's QEMU, so that the case that needs IBS runs too.
+run_kunit() {
+	patched_tree
+	clean_env PATH="$PUB/qemu:/usr/bin:/bin" tools/testing/kunit/kunit.py run --arch=x86_64 \
+		--kunitconfig=arch/x86/events/amd/ibs --build_dir="$OBJ/../kunit" --jobs="$JOBS" \
+		--qemu_args="-L $PUB/qemu -cpu $(cpu_argument zen3)"
+}
+
+review_kunit() {
+	BUILD=qemu "$RIG/build.sh"
+	step "kunit.py" "$CACHE/logs/review-$series-kunit.log" run_kunit
+	grep 'Testing complete.*passed' "$CACHE/logs/review-$series-kunit.log"
+}
+
+prepare_selftests() {
+	patched_tree
+	compile_selftests
+}
+
+# run_tests itself succeeds whatever the tests say.
+review_selftests() {
+	local log=$CACHE/logs/review-$series-selftests.log
+
+	step "the selftests" "$log" prepare_selftests
+	SMP=2 TIMEOUT=3600 ALLOW='unknown reason' "$RIG/run.sh" "make -s ${SELFTESTS[*]@Q} run_tests" |
+		tee "$log" | grep -E '^(not )?ok'
+	! grep '^# not ok\|^not ok' "$log" && grep -q '^# ok [^#]*$' "$log"
+}
+
 kernel_name >/dev/null
 series=${KERNEL:-7.3}
 need_packages rig
@@ -90,7 +130,8 @@ need_packages docs
 upstream "linux-$series"
 lock "review-$series"
 use_directories review "review-$series"
+SELFTESTS=(-C "$SRC/tools/testing/selftests" O="$OBJ" TARGETS=amd_ibs FORCE_TARGETS=1)
 mkdir -p "$OBJ"
 make_scratch
 "$TOP/tools/overlay/patches.sh" "$CACHE/upstream/linux-$series" "$SCRATCH"
-run_checks review 'checkpatch series docs'
+run_checks review 'checkpatch series docs kunit selftests'

@@ -10,17 +10,8 @@
 # shellcheck source=tools/testing/ibs-rig/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-COMPLAINTS='WARNING:|BUG:|kernel BUG|Oops|KASAN:|UBSAN:|Kernel panic|unchecked MSR access'
+COMPLAINTS='(^|] )WARNING:|BUG:|kernel BUG|Oops|KASAN:|UBSAN:|Kernel panic|unchecked MSR access'
 COMPLAINTS+='|NMI received for unknown reason|rcu: INFO|hard LOCKUP'
-
-# The -cpu argument for NAME[,PROPERTY...].
-cpu_argument() {
-	local name=${1%%,*} names
-
-	mapfile -t names < <(cpu_names)
-	one_of CPU "$name" "${names[@]}"
-	echo "$(awk -F'\t+' -v n="$name" '$1 == n { print $2 }' "$RIG"/model/cpus*.tsv)${1#"$name"}"
-}
 
 choose_machine() {
 	local icount=(-icount 'shift=0,sleep=off') cpu
@@ -58,8 +49,6 @@ share() {
 
 # Write what guest/init reads.
 describe_job() {
-	rm -rf "$ctl"
-	mkdir "$ctl"
 	export_dir job "$ctl"
 	export_dir out "$OUT"
 	share usr /usr
@@ -80,6 +69,26 @@ describe_job() {
 	qemu+=(-chardev "pipe,id=monitor,path=${ctl//,/,,}/monitor" -mon monitor
 	       -chardev "file,id=port,path=${ctl//,/,,}/monitor.in"
 	       -device 'isa-serial,chardev=port,index=1')
+}
+
+# Take the kernel from the package DEB, and add the modules that a guest needs to the initramfs.
+use_package() {
+	local root=$ctl/package release modules
+
+	dpkg-deb -x "$DEB" "$root"
+	vmlinux=$(compgen -G "$root/boot/vmlinuz-*") || die "DEB=$DEB has no kernel"
+	release=${vmlinux##*/vmlinuz-}
+	mapfile -t modules < <(tail -n+2 "$RIG/config/guest.lsmod")
+	mkdir -p "$root/added/rig/modules"
+	/sbin/depmod -b "$root" "$release"
+	/sbin/modprobe -d "$root" -S "$release" -a --show-depends "${modules[@]}" |
+		awk '$1 == "insmod" && !seen[$2]++ { print $2 }' |
+		while read -r module; do
+			cp "$module" "$root/added/rig/modules"
+			echo "${module##*/}"
+		done >"$root/added/rig/modules/order"
+	(cat "$initramfs" && cd "$root/added" && find . | cpio --quiet -o -H newc) >"$root/initramfs"
+	initramfs=$root/initramfs
 }
 
 # Boot, and pass the command's output on as it comes. Returns timeout's status.
@@ -114,10 +123,12 @@ verdict() {
 
 [[ $# == 1 && -n $1 ]] || die "Give the guest a command: make run CMD='perf list'"
 [[ -z ${SHARE:-} || -d $SHARE ]] || die "SHARE=$SHARE is not a directory"
+[[ -z ${DEB:-} || -f $DEB ]] || die "DEB=$DEB is not a file"
 vmlinux=${VMLINUX:-$PUB/$(kernel_name)/vmlinux}
+initramfs=$PUB/initramfs/initramfs
 choose_machine
 "$RIG/build.sh"
-for file in "${qemu[0]}" "$vmlinux" "$PUB/initramfs/initramfs"; do
+for file in "${qemu[0]}" "$vmlinux" "$initramfs"; do
 	[[ -f $file ]] || die "$file has never been built: run without BUILD="
 done
 
@@ -125,10 +136,12 @@ keep=${OUT:-}
 mkdir -p "${OUT:-$CACHE/runs}"
 OUT=$(realpath "${OUT:-$(mktemp -d "$CACHE/runs/XXXXXX")}")
 ctl=$OUT/.rig
+rm -rf "$ctl"
+mkdir "$ctl"
+[[ -z ${DEB:-} || ${DRIVER:-} == stock ]] || use_package
 describe_job "$1"
 read -ra extra <<<"${QEMU_ARGS:-}"
-qemu+=(-kernel "$vmlinux" -initrd "$PUB/initramfs/initramfs" -append "$cmdline ${APPEND:-}"
-       "${extra[@]}")
+qemu+=(-kernel "$vmlinux" -initrd "$initramfs" -append "$cmdline ${APPEND:-}" "${extra[@]}")
 echo "${qemu[*]@Q}" >"$ctl/qemu.cmd"
 
 qemu_status=0

@@ -3,16 +3,22 @@
 #
 # perf 7.3, as it is and with our hook patches, from one build directory.
 
+# perf_make DIR: perf from $SRC into DIR, without the parts that we have no use for.
+perf_make() {
+	mkdir -p "$1"
+	clean_env make -j"$JOBS" -C "$SRC/tools/perf" -f Makefile.perf O="$1" WERROR=0 \
+		NO_{JEVENTS,LIBPYTHON,LIBPERL,LIBLLVM,SLANG,CAPSTONE,LIBNUMA,LIBPFM4,JVMTI}=1 \
+		NO_{BABELTRACE2,LIBDEBUGINFOD,SDT,SHELLCHECK,DEMANGLE,LZMA,RUST}=1 \
+		NO_PERF_READ_VDSO{32,X32}=1 BUILD_BPF_SKEL=0 EXTRA_CFLAGS=-O2 "$1/perf"
+}
+
 # perf_build NAME [PATCH...]
 perf_build() {
 	local name=$1
 
 	shift
 	sync_tree linux-7.3 "$@"
-	clean_env make -j"$JOBS" -C "$SRC/tools/perf" -f Makefile.perf O="$OBJ" WERROR=0 \
-		NO_{JEVENTS,LIBPYTHON,LIBLLVM,SLANG,CAPSTONE,LIBNUMA,LIBPFM4,JVMTI}=1 \
-		NO_{BABELTRACE2,LIBDEBUGINFOD,SDT,SHELLCHECK,DEMANGLE,LZMA,RUST}=1 \
-		NO_PERF_READ_VDSO{32,X32}=1 BUILD_BPF_SKEL=0 EXTRA_CFLAGS=-O2 "$OBJ/perf"
+	perf_make "$OBJ"
 	# perf test looks for its scripts beside the binary.
 	publish "$SRC/tools/perf/tests/shell" "$DEST/tests/"
 	publish "$OBJ/perf" "$DEST/$name"

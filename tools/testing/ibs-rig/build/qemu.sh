@@ -4,6 +4,7 @@
 # QEMU with the PMU models.
 
 MODEL_ABI=tools/testing/selftests/amd_ibs/model_abi.h
+ROMS=$CACHE/upstream/qemu-system-data/usr/share/qemu
 
 qemu_env() {
 	clean_env PYTHONPATH="$CACHE/upstream/meson/usr/lib/python3/dist-packages" "$@"
@@ -27,8 +28,7 @@ qemu_recipe() {
 		--disable-{qom-cast-debug,stack-protector}
 	qemu_env ninja -j"$JOBS" qemu-system-x86_64
 	publish qemu-system-x86_64 /usr/share/seabios/bios-256k.bin \
-		"$CACHE"/upstream/qemu-system-data/usr/share/qemu/{pvh,linuxboot_dma,kvmvapic}.bin \
-		"$DEST"
+		"$ROMS"/{pvh.bin,linuxboot_dma.bin,kvmvapic.bin,qboot.rom} "$DEST"
 }
 
 build_qemu() {

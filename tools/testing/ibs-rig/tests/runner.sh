@@ -46,6 +46,8 @@ test_bad_options_are_refused() {
 	fails 2 'choose one of' make -sC "$TOP" run CMD=true CPU=z80
 	fails 2 'choose one of' make -sC "$TOP" run CMD=true KERNEL=2.6
 	fails 2 'number of CPUs' make -sC "$TOP" run CMD=true SMP=many
+	fails 2 'is not a file' make -sC "$TOP" run CMD=true DEB=missing.deb
+	fails 2 'is not a file' make -sC "$TOP" deb TRIM=missing
 	fails 2 'Give the guest a command' make -sC "$TOP" run CMD=
 }
 
@@ -60,6 +62,7 @@ test_a_command_arrives_as_typed_and_its_status_returns() {
 
 test_a_kernel_complaint_fails_the_run() {
 	OUT=out fails 125 'NMI received for unknown reason' "$RIG/run.sh" 'rig-monitor nmi; sleep 1'
+	OUT=out fails 125 'WARNING: mock' "$RIG/run.sh" 'echo "<4>WARNING: mock" >/dev/kmsg'
 }
 
 test_a_dead_guest_fails_the_run() {
