@@ -50,6 +50,25 @@ TEST_F(frequency, counts_delivered_samples_up_to_ten_nmis_each)
 	EXPECT_TRUE(variant->rare ? nmis > 5 * due : within(self->ev.nr - before, due, 15));
 }
 
+/* The kernel's tick visits only a group's leader. */
+TEST(a_member_keeps_a_rate_below_the_ticks)
+{
+	struct perf_event_attr attr = ATTR("ibs_op//u", PERF_SAMPLE_IP);
+	struct event evs[2];
+	size_t before;
+	double due;
+
+	model_reset();
+	attr.freq = 1;
+	attr.sample_freq = 50;
+	evs[0] = open_self(attr);
+	evs[1] = open_member(attr, evs);
+	run_for(evs, work_spin, 12);
+	before = event_drain(&evs[1]);
+	due = run_for(evs, work_spin, 10);
+	EXPECT_TRUE(within(event_drain(&evs[1]) - before, due, 35));
+}
+
 /* Shorter periods cannot help, and the shortest would end before their own NMI does. */
 TEST(a_rate_out_of_reach_still_samples_the_workload)
 {

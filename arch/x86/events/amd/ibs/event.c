@@ -128,6 +128,7 @@ static void ibs_init_period(struct ibs_event *ev)
 		ev->max_interval -= ibs_mean_jitter(IBS_OP_JITTER);
 
 	ev->rate.least = ev->unit == IBS_OP ? IBS_RATE_LEAST_OPS : IBS_RATE_LEAST_FETCHES;
+	ev->rate.tickless = event->group_leader != event;
 
 	if (!event->attr.freq)
 		hwc->sample_period = round_down(event->attr.sample_period, IBS_PERIOD_STEP);

@@ -18,13 +18,20 @@
 #define IBS_RATE_PRIOR		8
 /* A period of at least 13/128 of the unfiltered one: under ten NMIs for a sample due. */
 #define IBS_RATE_FLOOR(seen)	((seen) * 13 / 128)
+/* The samples that can fall due between two records of a busy CPU */
+#define IBS_RATE_GAP		8
 /* Keeps the product in ibs_rate_period() within 64 bits. */
 #define IBS_RATE_SHIFT		10
 
 void ibs_rate_elapse(struct ibs_rate *rate, u64 freq, u64 now)
 {
-	/* Each tick comes here, so a longer gap was spent idle. */
-	rate->due += freq * clamp_t(s64, now - rate->stamp, 0, 2 * TICK_NSEC);
+	/* Each tick comes here, or else each record, so a longer gap was spent idle. */
+	u64 longest = 2 * TICK_NSEC;
+
+	if (rate->tickless)
+		longest = max(longest, div64_u64((u64)IBS_RATE_GAP * NSEC_PER_SEC, freq));
+
+	rate->due += freq * clamp_t(s64, now - rate->stamp, 0, longest);
 	rate->stamp = now;
 
 	while (rate->due > (u64)IBS_RATE_WINDOW * NSEC_PER_SEC ||

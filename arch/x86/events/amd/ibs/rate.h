@@ -19,6 +19,7 @@
  * @seen: the ops that its records stood for, kept or not
  * @kept: the ops that its samples stood for
  * @least: the shortest period to choose
+ * @tickless: it is a member of a group, and the tick visits only leaders
  * @samples: its samples since the sums were last halved
  */
 struct ibs_rate {
@@ -27,6 +28,7 @@ struct ibs_rate {
 	u64		seen;
 	u64		kept;
 	u32		least;
+	bool		tickless;
 	unsigned int	samples;
 };
 
