@@ -3,6 +3,9 @@
 
 #include "sampler.h"
 
+/* The perf core's MAX_INTERRUPTS */
+#define IBS_THROTTLED	U64_MAX
+
 struct ibs_pmu ibs_pmus[IBS_NR_UNITS] = {
 	[IBS_FETCH]	= { .name = "ibs_fetch", .unit = IBS_FETCH },
 	[IBS_OP]	= { .name = "ibs_op", .unit = IBS_OP },
@@ -36,9 +39,14 @@ static void ibs_pmu_start(struct perf_event *event, int flags)
 
 static void ibs_pmu_stop(struct perf_event *event, int flags)
 {
+	bool throttled = event->hw.interrupts == IBS_THROTTLED;
 	struct ibs_event *ev = event->pmu_private;
 
 	ibs_stop(ibs_this_sampler(ev->unit), ev);
+
+	/* Accounting for a waiting record erases the mark by which the tick restarts it. */
+	if (throttled)
+		event->hw.interrupts = IBS_THROTTLED;
 }
 
 static int ibs_pmu_add(struct perf_event *event, int flags)
