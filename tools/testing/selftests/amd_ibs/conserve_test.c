@@ -165,13 +165,16 @@ static struct perf_event_attr picky(const FIXTURE_VARIANT(sampler) * variant)
 TEST_F(sampler, filtered_samples_throttle)
 {
 	struct perf_event_attr attr = picky(variant);
-	struct event ev = event_start(&attr, 0, -1);
+	__u64 start = clock_ns(CLOCK_MONOTONIC);
+	struct event ev;
 
 	limit_rate(10000);
+	ev = event_start(&attr, 0, -1);
 	work_spin(20000000);
 	ASSERT_TRUE(settle(self, &ev, 1));
 	EXPECT_GE(ev.throttles, 2);
-	EXPECT_LT(self->truth->taken, 400);
+	/* By the clock, which another CPU's work also moves; and a part of a tick at each end. */
+	EXPECT_LT(self->truth->taken, (clock_ns(CLOCK_MONOTONIC) - start) / 90000 + 200);
 	EXPECT_EQ(accounted(&ev) + self->stats->filtered, self->stats->taken);
 }
 

@@ -55,6 +55,12 @@ static const __u64 *frames_of(const struct sample *s, __u64 context)
 	return NULL;
 }
 
+/* Any PMU's NMI can land in the entry code while it is saving the user's registers. */
+static size_t most_torn(size_t samples)
+{
+	return samples / 100 + 1;
+}
+
 static bool regs_agree(const __u64 *regs)
 {
 	__u64 pushed = regs[IP] - (__u64)push_loop;
@@ -88,8 +94,7 @@ TEST_F(context, chain_registers_and_stack_agree)
 	}
 	EXPECT_GT(checked, 20);
 	EXPECT_GT(skidded, 0);
-	/* Any PMU's NMI can land in the entry code while it is saving the registers. */
-	EXPECT_LE(torn, checked / 100 + 1);
+	EXPECT_LE(torn, most_torn(checked));
 }
 
 TEST_F(context, interrupt_registers_agree_with_each_other)
@@ -116,7 +121,7 @@ TEST_F(context, interrupt_registers_agree_with_each_other)
 TEST_F(context, the_chain_leads_to_the_caller)
 {
 	struct event ev = open_self(self->attr);
-	size_t checked = 0;
+	size_t checked = 0, torn = 0;
 
 	run(&ev, work_pushes, 1000);
 	for_each_sample(&ev) {
@@ -125,11 +130,11 @@ TEST_F(context, the_chain_leads_to_the_caller)
 		if (!user || !in_range(push_code, user[0]))
 			continue;
 		/* The loop has no frame of its own, which hides work_pushes(). */
-		ASSERT_LT(user + 1, s->frames + s->nr_frames);
-		ASSERT_EQ(caller, user[1]);
+		torn += user + 1 == s->frames + s->nr_frames || user[1] != caller;
 		checked++;
 	}
 	EXPECT_GT(checked, 20);
+	EXPECT_LE(torn, most_torn(checked));
 }
 
 TEST(kernel_samples_have_both_halves_of_the_chain)
