@@ -25,6 +25,9 @@ FIXTURE_SETUP(frequency)
 
 	model_reset();
 	set_frequency(&attr);
+	/* Ten NMIs for each sample must be within reach of the shortest period. */
+	if (variant->rare)
+		attr.sample_freq /= 4;
 	self->ev = open_self(attr);
 }
 
