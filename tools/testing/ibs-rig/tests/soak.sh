@@ -25,6 +25,7 @@ while (($(now) - start < minutes * 60 || IBS_SEED * 2 * IBS_FUZZ_ATTRS < attrs))
 	IBS_SEED=$((IBS_SEED + 1))
 	round fuzz_test
 	round load_test -T suspend
+	round throttle_test
 	echo "ok $IBS_SEED $((IBS_SEED * 2 * IBS_FUZZ_ATTRS)) attributes, $(($(now) - start)) s"
 done
 echo "1..$IBS_SEED"

@@ -84,4 +84,10 @@ static inline struct model_truth truth_now(enum model_sampler id)
 	return model_counters(MODEL_THIS_CPU).sampler[id];
 }
 
+/* In real time, the host could stretch a delay of any length past what is promised. */
+static inline void delay_nmis(__u64 max)
+{
+	model_set_skid(0, model_info().icount ? max : 0);
+}
+
 #endif

@@ -13,12 +13,6 @@ static int nr_cpus(void)
 	return get_nprocs() < MAX_CPUS ? get_nprocs() : MAX_CPUS;
 }
 
-/* In real time, the host could stretch a delay of any length past what is promised. */
-static void delay_nmis(__u64 max)
-{
-	model_set_skid(0, model_info().icount ? max : 0);
-}
-
 static void poke(struct event *ev, const struct perf_event_attr *attr, __u64 *seed)
 {
 	__u64 period = attr->sample_period << random_next(seed) % 8;
@@ -193,67 +187,6 @@ TEST_F(sampler, beside_core_counters)
 	EXPECT_EQ(accounted(&evs[0]), audit_samples(&self->audit, variant->id));
 	EXPECT_EQ(accounted(&evs[1]), audit_samples(&self->audit, !variant->id));
 	EXPECT_TRUE(within(evs[2].nr, event_count(&evs[2]).value / core.sample_period, 5));
-}
-
-TEST_F(sampler, minimum_period_throttles)
-{
-	struct event ev;
-
-	/* The kernel's default. */
-	limit_rate(100000);
-	self->attr.sample_period = variant->min_period;
-	ev = event_start(&self->attr, -1, self->cpu);
-	work_spin(20000000);
-	ASSERT_TRUE(settle(self, &ev, 1));
-
-	EXPECT_GE(ev.throttles, 3);
-	EXPECT_EQ(accounted(&ev), audit_samples(&self->audit, variant->id));
-	/* Most of the machine is left for its work, unless this is a debug kernel. */
-	REQUIRE(self->audit.hw.nmi_insns < 2000 * self->audit.hw.nmis, "a quick NMI path");
-	EXPECT_LT(self->audit.hw.nmi_insns, self->audit.hw.user_insns);
-}
-
-/* Run a CPU-wide group in which only @member is too fast. @watched must go on sampling. */
-static void expect_resumed(struct __test_metadata *_metadata, FIXTURE_DATA(sampler) * self,
-			   struct perf_event_attr member, const struct event *watched,
-			   struct event *evs)
-{
-	member.disabled = 0;
-	evs[0] = event_open(&self->attr, -1, self->cpu);
-	evs[1] = event_adopt(event_try(&member, -1, self->cpu, evs[0].fd, 0), &member, RING_PAGES);
-	event_enable(evs);
-	for (int i = 0; i < 4; i++) {
-		size_t before = watched->nr;
-
-		/* A tick is at most 10 ms. */
-		work_spin(11000000);
-		event_drain(&evs[0]);
-		event_drain(&evs[1]);
-		EXPECT_GT(watched->nr, before);
-	}
-	ASSERT_TRUE(settle(self, evs, 2));
-	EXPECT_GE(evs[0].throttles + evs[1].throttles, 3);
-}
-
-TEST_F(sampler, a_throttled_member_resumes)
-{
-	struct perf_event_attr member = self->attr;
-	struct event evs[2];
-
-	limit_rate(2000);
-	self->attr.sample_period = 0x10000000;
-	expect_resumed(_metadata, self, member, &evs[1], evs);
-}
-
-/* The timer stops the group while the leader's sample waits for its NMI. */
-TEST_F(sampler, a_leader_that_a_timer_throttled_resumes)
-{
-	struct event evs[2];
-
-	limit_rate(25000);
-	delay_nmis(MODEL_MAX_SKID);
-	self->attr.sample_period *= 2;
-	expect_resumed(_metadata, self, event_attr("software//", 10000, PERF_SAMPLE_IP), evs, evs);
 }
 
 TEST_HARNESS_MAIN

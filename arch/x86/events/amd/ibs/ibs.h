@@ -103,7 +103,8 @@ struct ibs_event {
  * Holds nest, because delivering a sample can stop or start events. An inner
  * hold touches no MSR: it edits the set of events and sets ->replan, and the
  * outermost release brings the hardware into line. FULL is never seen outside
- * a hold.
+ * a hold. A hold ends with the callback that took it, except that of ->start(),
+ * which lasts until ->pmu_enable().
  *
  * Val is the only proof that an NMI is ours. Whoever clears it outside an NMI,
  * or may erase it by clearing En, first calls ibs_owe_nmi().
@@ -158,6 +159,8 @@ struct ibs_stats {
  * @slots: the events that are added
  * @used: the slots that are not empty
  * @inherited: the slots whose events have attr.inherit
+ * @disabled: the perf core is between ->pmu_disable() and ->pmu_enable()
+ * @held_to_enable: ->start() has left its hold for ->pmu_enable() to release
  * @releases: with @stats.taken, tells a reader that the counts have moved
  * @phase: as of @progress
  * @setup: what @mode and @ctl2 were made from
@@ -189,6 +192,8 @@ struct ibs_sampler {
 	struct ibs_event		*slots[IBS_NR_SLOTS];
 	unsigned long			used;
 	unsigned long			inherited;
+	bool				disabled;
+	bool				held_to_enable;
 	unsigned long			releases;
 	struct ibs_phase		phase;
 	struct ibs_setup		setup;

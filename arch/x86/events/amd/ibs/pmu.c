@@ -31,21 +31,37 @@ static int ibs_pmu_event_init(struct perf_event *event)
 static void ibs_pmu_start(struct perf_event *event, int flags)
 {
 	struct ibs_event *ev = event->pmu_private;
+	struct ibs_sampler *s = ibs_this_sampler(ev->unit);
 
 	/* The stop before this start may have delivered the last sample it was allowed. */
-	if (!event->pending_disable)
-		ibs_start(ibs_this_sampler(ev->unit), ev);
+	if (event->pending_disable)
+		return;
+
+	ibs_hold(s);
+	ibs_start(s, ev);
+
+	/*
+	 * The core goes on to unthrottle the group, and counts on there being no
+	 * sample until it enables the PMU. One could stop a member for good.
+	 */
+	if (s->disabled && s->held == 1)
+		s->held_to_enable = true;
+	else
+		ibs_release(s);
 }
 
 static void ibs_pmu_stop(struct perf_event *event, int flags)
 {
-	bool throttled = event->hw.interrupts == IBS_THROTTLED;
 	struct ibs_event *ev = event->pmu_private;
 
 	ibs_stop(ibs_this_sampler(ev->unit), ev);
 
-	/* Accounting for a waiting record erases the mark by which the tick restarts it. */
-	if (throttled)
+	/*
+	 * Without flags, this is for an event limit or else for throttling. The
+	 * core has then left a mark by which the tick restarts the event, but a
+	 * record accounted for since has erased it.
+	 */
+	if (!flags && !event->pending_disable)
 		event->hw.interrupts = IBS_THROTTLED;
 }
 
@@ -65,8 +81,11 @@ static int ibs_pmu_add(struct perf_event *event, int flags)
 	event->hw.idx = slot;
 
 	ibs_watchdog_start();
-	if (flags & PERF_EF_START)
+	if (flags & PERF_EF_START) {
+		ibs_hold(s);
 		ibs_start(s, ev);
+		ibs_release(s);
+	}
 
 	return 0;
 }
@@ -114,22 +133,43 @@ static void ibs_pmu_read(struct perf_event *event)
 	ibs_event_publish(ev, value);
 }
 
-/*
- * Between tasks that inherited the same events, the core swaps the contexts and
- * deletes nothing. This is the only call that the outgoing task then makes, so
- * hand it the record that is waiting for its NMI.
- */
+/* Sampling goes on: to hold the sampler from here would make each context switch replan. */
 static void ibs_pmu_disable(struct pmu *pmu)
 {
 	struct ibs_sampler *s = ibs_this_sampler(ibs_pmu_unit(pmu));
 
+	s->disabled = true;
+
+	/*
+	 * Between tasks that inherited the same events, the core swaps the
+	 * contexts and deletes nothing. This is the only call that the outgoing
+	 * task then makes, so hand it the record that is waiting for its NMI.
+	 */
 	if (s->active & s->inherited)
 		ibs_flush(s);
 }
 
-/* The core ignores ->pmu_disable() without it. Each callback takes its own hold. */
+/* The tick restarts an event in frequency mode even if it has just been throttled. */
+static noinline void ibs_finish_starts(struct ibs_sampler *s)
+{
+	unsigned int slot;
+
+	for_each_set_bit(slot, &s->active, IBS_NR_SLOTS) {
+		if (s->slots[slot]->event->hw.interrupts == IBS_THROTTLED)
+			ibs_stop(s, s->slots[slot]);
+	}
+
+	s->held_to_enable = false;
+	ibs_release(s);
+}
+
 static void ibs_pmu_enable(struct pmu *pmu)
 {
+	struct ibs_sampler *s = ibs_this_sampler(ibs_pmu_unit(pmu));
+
+	s->disabled = false;
+	if (s->held_to_enable)
+		ibs_finish_starts(s);
 }
 
 static int ibs_pmu_check_period(struct perf_event *event, u64 period)

@@ -185,7 +185,7 @@ unsigned long ibs_thin(struct ibs_sampler *s)
 	return owners;
 }
 
-/* The perf core may start an event that is started, and stop one that is stopped. */
+/* The caller holds the sampler. The perf core may start an event that is started. */
 void ibs_start(struct ibs_sampler *s, struct ibs_event *ev)
 {
 	struct hw_perf_event *hwc = &ev->event->hw;
@@ -195,7 +195,6 @@ void ibs_start(struct ibs_sampler *s, struct ibs_event *ev)
 	if (!(hwc->state & PERF_HES_STOPPED))
 		return;
 
-	ibs_hold(s);
 	first = s->state == IBS_OFF && !s->active && s->held == 1;
 	if (!first)
 		ibs_poll(s, 0);
@@ -222,7 +221,6 @@ void ibs_start(struct ibs_sampler *s, struct ibs_event *ev)
 		__set_bit(hwc->idx, &s->active);
 		WRITE_ONCE(s->replan, true);
 	}
-	ibs_release(s);
 }
 
 void ibs_stop(struct ibs_sampler *s, struct ibs_event *ev)
