@@ -135,8 +135,10 @@ static void probe_skid(void)
 	int values[ev.nr + 1];
 	size_t nr = 0;
 
+	/* Ops in the sled's second half would too often have the loop's own code in their skid. */
 	for_each_sample(&ev)
-		if (in_range(sled, s->ip) && s->nr_frames > 1 && in_range(sled, s->frames[1]))
+		if (s->ip - (__u64)sled.start < SLED_BYTES / 2 && s->nr_frames > 1 &&
+		    in_range(sled, s->frames[1]))
 			values[nr++] = (s->frames[1] - s->ip) % SLED_BYTES;
 	print_spread("Instructions from an op to its NMI, modulo 16384", values, nr);
 	event_close(&ev);
