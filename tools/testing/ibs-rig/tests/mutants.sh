@@ -19,7 +19,8 @@ plant() {
 	text=$(<"$driver/$2")
 	[[ $text == *"$3"* && ${text#*"$3"} != *"$3"* ]] ||
 		die "mutants.tsv: '$3' does not occur exactly once in $2"
-	printf '%s\n' "${text/"$3"/"(ibs_mutant == $1 ? ($4) : ($3))"}" >"$driver/$2"
+	printf '%s\n' 'extern int ibs_mutant;' "${text/"$3"/"(ibs_mutant == $1 ? ($4) : ($3))"}" \
+		>"$driver/$2"
 }
 
 plant_all() {
@@ -30,7 +31,6 @@ plant_all() {
 		IFS=$'\t' read -r _ file expression broken _ <<<"$row"
 		plant $((++n)) "$file" "$expression" "$broken"
 	done
-	echo 'extern int ibs_mutant;' >>"$driver/cpus.h"
 	printf '%s\n' '#include <linux/moduleparam.h>' 'int ibs_mutant;' \
 		'core_param(mutant, ibs_mutant, int, 0);' >>"$driver/init.c"
 }
