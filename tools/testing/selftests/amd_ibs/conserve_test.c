@@ -79,20 +79,53 @@ TEST_F(sampler, switches_with_slow_retirement)
 	partner_stop(&partner);
 }
 
+/* Move to a cgroup of our own, and open an event for it. */
+static struct event enter_cgroup(struct __test_metadata *_metadata, FIXTURE_DATA(sampler) * self)
+{
+	mkdir(CGROUP, 0700);
+	REQUIRE(file_write(CGROUP "/cgroup.procs", "0"), "cgroups");
+	return event_adopt(event_try(&self->attr, open(CGROUP, O_RDONLY), self->cpu, -1,
+				     PERF_FLAG_PID_CGROUP), &self->attr, RING_PAGES);
+}
+
+static void leave_cgroup(void)
+{
+	file_write(CGROUP "/../cgroup.procs", "0");
+	rmdir(CGROUP);
+}
+
 TEST_F(sampler, cgroup_switches_with_late_nmis)
 {
 	struct partner partner = partner_start(work_shares, 1600);
-	struct event ev;
+	struct event ev = enter_cgroup(_metadata, self);
 
-	mkdir(CGROUP, 0700);
-	REQUIRE(file_write(CGROUP "/cgroup.procs", "0"), "cgroups");
-	ev = event_adopt(event_try(&self->attr, open(CGROUP, O_RDONLY), self->cpu, -1,
-				   PERF_FLAG_PID_CGROUP), &self->attr, RING_PAGES);
 	model_set_skid(0, MODEL_MAX_SKID);
 	event_enable(&ev);
 	expect_own_samples(_metadata, self, &ev, &partner, true);
-	file_write(CGROUP "/../cgroup.procs", "0");
-	rmdir(CGROUP);
+	leave_cgroup();
+}
+
+/* The switch disables the only cgroup event. It must still enable the PMU again. */
+TEST_F(sampler, cgroup_event_that_ends_in_a_switch)
+{
+	struct partner partner = partner_start(work_spin, 0);
+	struct event ev = enter_cgroup(_metadata, self);
+	size_t before;
+
+	model_set(MODEL_KNOB_DROP_NMIS, 1);
+	event_ioctl(&ev, PERF_EVENT_IOC_REFRESH, 1);
+	work_spin(100000);
+	partner_switch(&partner);
+	EXPECT_EQ(event_drain(&ev), 1);
+	leave_cgroup();
+	partner_stop(&partner);
+
+	ev = event_start(&self->attr, -1, self->cpu);
+	event_ioctl(&ev, PERF_EVENT_IOC_PERIOD, (unsigned long)&variant->period);
+	before = event_drain(&ev);
+	work_spin(1000000);
+	ASSERT_TRUE(settle(self, &ev, 1));
+	EXPECT_GT(ev.nr - before, 30);
 }
 
 TEST_F(sampler, cpu_wide_event_ignores_switches)
