@@ -4,7 +4,7 @@
 
 O ?= $(CURDIR)
 SELFTESTS := ../../selftests/amd_ibs
-# Not those that suspend the machine, unplug CPUs or need the model for all they do.
+# Not those that suspend the machine, unplug CPUs, flood it with NMIs or need the model throughout.
 TESTS := abi sampling context bpf exclude privacy kvm share filter frequency branch bias \
 	 fastpath ring wakeup
 LIBRARY := $(O)/objects/libibs.a

@@ -185,6 +185,31 @@ TEST_F(sampler, a_period_change_restarts_the_whole_group)
 	sweep_period_change(_metadata, self, variant->id, true);
 }
 
+/* For a moment the member is in no group, and throttling its group does not mark it. */
+TEST_F(sampler, a_member_outlives_its_leader)
+{
+	struct range driver = driver_code();
+	struct model_fire fire = { 1 << variant->id, (__u64)driver.start, (__u64)driver.end };
+	struct perf_event_attr member = self->attr;
+	__u64 throttles = 0;
+	struct event evs[2];
+
+	limit_rate(ONE_A_TICK);
+	member.sample_period = longest_period(variant->id);
+	self->attr.sample_period = 0x10000000;
+	for (fire.nth = 0; fire.nth < 1000; fire.nth += 8) {
+		start_group(self, member, evs);
+		model_fire(&fire);
+		event_close(&evs[0]);
+		ASSERT_TRUE(resumes(&evs[1]))
+			TH_LOG("after a sample at instruction %llu", fire.nth);
+		throttles += count_throttles(&evs[1]);
+		event_close(&evs[1]);
+	}
+	ASSERT_TRUE(settle(self, NULL, 0));
+	EXPECT_GE(throttles, 3);
+}
+
 /* The tick stops and starts it. That stop finds the sample that throttles it. */
 TEST_F(sampler, frequency_mode_does_not_undo_a_throttle)
 {

@@ -17,6 +17,9 @@
 /* The events that can share a sampler */
 #define IBS_NR_SLOTS	8
 
+/* In hw.interrupts: the perf core's MAX_INTERRUPTS */
+#define IBS_THROTTLED	U64_MAX
+
 /* How far the next tag is: @left ops of a whole @interval. */
 struct ibs_phase {
 	u32	left;
@@ -103,8 +106,8 @@ struct ibs_event {
  * Holds nest, because delivering a sample can stop or start events. An inner
  * hold touches no MSR: it edits the set of events and sets ->replan, and the
  * outermost release brings the hardware into line. FULL is never seen outside
- * a hold. A hold ends with the callback that took it, except that of ->start(),
- * which lasts until ->pmu_enable().
+ * a hold. A hold ends with the callback that took it, unless a sample would
+ * upset what the core does next: pmu.c keeps those until ->pmu_enable().
  *
  * Val is the only proof that an NMI is ours. Whoever clears it outside an NMI,
  * or may erase it by clearing En, first calls ibs_owe_nmi().
@@ -159,8 +162,9 @@ struct ibs_stats {
  * @slots: the events that are added
  * @used: the slots that are not empty
  * @inherited: the slots whose events have attr.inherit
+ * @readers: the slots whose events have %PERF_SAMPLE_READ
  * @disabled: the perf core is between ->pmu_disable() and ->pmu_enable()
- * @held_to_enable: ->start() has left its hold for ->pmu_enable() to release
+ * @held_to_enable: a callback has left its hold for ->pmu_enable() to release
  * @releases: with @stats.taken, tells a reader that the counts have moved
  * @phase: as of @progress
  * @setup: what @mode and @ctl2 were made from
@@ -192,6 +196,7 @@ struct ibs_sampler {
 	struct ibs_event		*slots[IBS_NR_SLOTS];
 	unsigned long			used;
 	unsigned long			inherited;
+	unsigned long			readers;
 	bool				disabled;
 	bool				held_to_enable;
 	unsigned long			releases;
@@ -295,6 +300,7 @@ void ibs_flush(struct ibs_sampler *s);
 void ibs_halt(struct ibs_sampler *s);
 void ibs_start(struct ibs_sampler *s, struct ibs_event *ev);
 void ibs_stop(struct ibs_sampler *s, struct ibs_event *ev);
+void ibs_stop_at_limit(struct ibs_sampler *s, struct ibs_event *ev);
 void ibs_retune(struct ibs_sampler *s, struct ibs_event *ev);
 unsigned long ibs_thin(struct ibs_sampler *s);
 

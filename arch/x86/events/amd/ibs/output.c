@@ -228,7 +228,7 @@ void ibs_output_other(struct ibs_sampler *s, struct ibs_event *ev, u32 origin,
 
 	if (!(ev->flags & IBS_EVENT_DIRECT) || ibs_needs_core(ev, origin)) {
 		if (ibs_output_core(s, ev, r, origin, regs))
-			ibs_stop(s, ev);
+			ibs_stop_at_limit(s, ev);
 	} else if (s->unit == IBS_OP) {
 		ibs_output_direct(s, IBS_OP, ev, r, regs, false);
 	} else {

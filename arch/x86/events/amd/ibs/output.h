@@ -34,7 +34,7 @@ void ibs_write_by_core(struct ibs_sampler *s, struct ibs_event *ev, const u64 *r
 static __always_inline void ibs_account(struct ibs_sampler *s, struct ibs_event *ev)
 {
 	if (unlikely(perf_event_account_interrupt(ev->event)))
-		ibs_stop(s, ev);
+		ibs_stop_at_limit(s, ev);
 }
 
 static __always_inline unsigned int ibs_size(const struct ibs_event *ev,

@@ -3,9 +3,6 @@
 
 #include "sampler.h"
 
-/* The perf core's MAX_INTERRUPTS */
-#define IBS_THROTTLED	U64_MAX
-
 struct ibs_pmu ibs_pmus[IBS_NR_UNITS] = {
 	[IBS_FETCH]	= { .name = "ibs_fetch", .unit = IBS_FETCH },
 	[IBS_OP]	= { .name = "ibs_op", .unit = IBS_OP },
@@ -28,6 +25,15 @@ static int ibs_pmu_event_init(struct perf_event *event)
 	return attr->type == event->pmu->type ? ibs_event_init(event, unit) : -ENOENT;
 }
 
+/* Keep samples back for as long as the core has the PMU disabled. */
+static void ibs_release_on_enable(struct ibs_sampler *s)
+{
+	if (s->disabled && s->held == 1)
+		s->held_to_enable = true;
+	else
+		ibs_release(s);
+}
+
 static void ibs_pmu_start(struct perf_event *event, int flags)
 {
 	struct ibs_event *ev = event->pmu_private;
@@ -40,35 +46,26 @@ static void ibs_pmu_start(struct perf_event *event, int flags)
 	ibs_hold(s);
 	ibs_start(s, ev);
 
-	/*
-	 * The core goes on to unthrottle the group, and counts on there being no
-	 * sample until it enables the PMU. One could stop a member for good.
-	 */
-	if (s->disabled && s->held == 1)
-		s->held_to_enable = true;
-	else
-		ibs_release(s);
+	/* The core may be unthrottling the group, and a sample could stop a member for good. */
+	ibs_release_on_enable(s);
 }
 
 static void ibs_pmu_stop(struct perf_event *event, int flags)
 {
 	struct ibs_event *ev = event->pmu_private;
+	struct ibs_sampler *s = ibs_this_sampler(ev->unit);
 
-	ibs_stop(ibs_this_sampler(ev->unit), ev);
-
-	/*
-	 * Without flags, this is for an event limit or else for throttling. The
-	 * core has then left a mark by which the tick restarts the event, but a
-	 * record accounted for since has erased it.
-	 */
-	if (!flags && !event->pending_disable)
-		event->hw.interrupts = IBS_THROTTLED;
+	if (flags)
+		ibs_stop(s, ev);
+	else
+		ibs_stop_at_limit(s, ev);
 }
 
 static int ibs_pmu_add(struct perf_event *event, int flags)
 {
 	struct ibs_event *ev = event->pmu_private;
 	struct ibs_sampler *s = ibs_this_sampler(ev->unit);
+	bool reads = event->attr.sample_type & PERF_SAMPLE_READ;
 	unsigned int slot = ffz(s->used);
 
 	if (slot >= IBS_NR_SLOTS || (s->used && !ibs_same_mode(ev, s->slots[__ffs(s->used)])))
@@ -78,14 +75,21 @@ static int ibs_pmu_add(struct perf_event *event, int flags)
 	s->slots[slot] = ev;
 	s->used |= BIT(slot);
 	__assign_bit(slot, &s->inherited, event->attr.inherit);
+	__assign_bit(slot, &s->readers, reads);
 	event->hw.idx = slot;
 
 	ibs_watchdog_start();
-	if (flags & PERF_EF_START) {
-		ibs_hold(s);
-		ibs_start(s, ev);
+	if (!(flags & PERF_EF_START))
+		return 0;
+
+	ibs_hold(s);
+	ibs_start(s, ev);
+
+	/* The members that follow are active before they have a count to read. */
+	if (reads)
+		ibs_release_on_enable(s);
+	else
 		ibs_release(s);
-	}
 
 	return 0;
 }
@@ -133,27 +137,33 @@ static void ibs_pmu_read(struct perf_event *event)
 	ibs_event_publish(ev, value);
 }
 
-/* Sampling goes on: to hold the sampler from here would make each context switch replan. */
+/* Sampling goes on if it safely can: under a hold, each context switch would replan. */
 static void ibs_pmu_disable(struct pmu *pmu)
 {
 	struct ibs_sampler *s = ibs_this_sampler(ibs_pmu_unit(pmu));
 
 	s->disabled = true;
 
-	/*
-	 * Between tasks that inherited the same events, the core swaps the
-	 * contexts and deletes nothing. This is the only call that the outgoing
-	 * task then makes, so hand it the record that is waiting for its NMI.
-	 */
-	if (s->active & s->inherited)
+	if (s->active & s->readers) {
+		/* The core may be about to change the group that their samples walk. */
+		ibs_hold(s);
+		ibs_poll(s, 0);
+		ibs_release_on_enable(s);
+	} else if (s->active & s->inherited) {
+		/*
+		 * Between tasks that inherited the same events, the core swaps
+		 * the contexts and deletes nothing. This is the only call that
+		 * the outgoing task then makes, so hand it the waiting record.
+		 */
 		ibs_flush(s);
+	}
 }
 
-/* The tick restarts an event in frequency mode even if it has just been throttled. */
-static noinline void ibs_finish_starts(struct ibs_sampler *s)
+static noinline void ibs_release_kept(struct ibs_sampler *s)
 {
 	unsigned int slot;
 
+	/* The tick restarts an event in frequency mode even if it has just been throttled. */
 	for_each_set_bit(slot, &s->active, IBS_NR_SLOTS) {
 		if (s->slots[slot]->event->hw.interrupts == IBS_THROTTLED)
 			ibs_stop(s, s->slots[slot]);
@@ -169,7 +179,7 @@ static void ibs_pmu_enable(struct pmu *pmu)
 
 	s->disabled = false;
 	if (s->held_to_enable)
-		ibs_finish_starts(s);
+		ibs_release_kept(s);
 }
 
 static int ibs_pmu_check_period(struct perf_event *event, u64 period)

@@ -252,6 +252,18 @@ void ibs_stop(struct ibs_sampler *s, struct ibs_event *ev)
 	ibs_release(s);
 }
 
+/*
+ * @ev has had its last sample, or else is throttled. The tick then restarts it
+ * by the core's mark, but accounting for one more record erases that, and the
+ * core can miss a member of a group that it is taking apart.
+ */
+void ibs_stop_at_limit(struct ibs_sampler *s, struct ibs_event *ev)
+{
+	ibs_stop(s, ev);
+	if (!ev->event->pending_disable)
+		ev->event->hw.interrupts = IBS_THROTTLED;
+}
+
 /* Take up the new period of @ev, which is in frequency mode. The sampler is FULL. */
 void ibs_retune(struct ibs_sampler *s, struct ibs_event *ev)
 {
