@@ -7,6 +7,7 @@
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/sysinfo.h>
 #include <unistd.h>
 
@@ -46,6 +47,16 @@ static void calm_down(void)
 	sleep(5);
 }
 
+static double all_insns(const struct model_counters *run)
+{
+	return run->kernel_insns + run->user_insns;
+}
+
+static double kernel_share(const struct model_counters *run)
+{
+	return run->kernel_insns / all_insns(run);
+}
+
 /* What ticks would have cost over the time that @run took. */
 static double background(const struct model_counters *run)
 {
@@ -57,9 +68,9 @@ static double background(const struct model_counters *run)
 		calm_down();
 		measure(work_plain, WARM_UP);
 		idle = measure(work_plain, 40000000);
-		share = (double)idle.kernel_insns / (idle.kernel_insns + idle.user_insns);
+		share = kernel_share(&idle);
 	}
-	return share * (run->kernel_insns + run->user_insns);
+	return share * all_insns(run);
 }
 
 static void print_profile(size_t samples)
@@ -132,22 +143,30 @@ static void follower_cost(void)
 	event_close(&evs[1]);
 }
 
+/* Shared with the workers, who each count their own part: forks and exits are noisy. */
+static struct model_counters *parts;
+
 static void work_on_cpu(__u64 cpu)
 {
 	pin_to_cpu(cpu);
-	work(SAMPLES * period / 2);
+	work(WARM_UP / 10);
+	parts[cpu] = measure(work, SAMPLES * period);
 }
 
-static double work_everywhere(int cpus)
+static struct model_counters work_everywhere(int cpus)
 {
-	struct model_counters start = model_counters(MODEL_ALL_CPUS);
+	struct model_counters sum = {};
 	pid_t workers[cpus];
 
 	for (int cpu = 0; cpu < cpus; cpu++)
 		workers[cpu] = spawn(work_on_cpu, cpu);
-	for (int cpu = 0; cpu < cpus; cpu++)
+	for (int cpu = 0; cpu < cpus; cpu++) {
 		reap(workers[cpu]);
-	return model_counters_since(MODEL_ALL_CPUS, &start).kernel_insns;
+		sum.kernel_insns += parts[cpu].kernel_insns;
+		sum.user_insns += parts[cpu].user_insns;
+		sum.nmis += parts[cpu].nmis;
+	}
+	return sum;
 }
 
 /* Every CPU busy and sampled at once. */
@@ -155,25 +174,32 @@ static void all_cpus_cost(void)
 {
 	struct perf_event_attr attr = event_attr(rows->spec, period, rows->sample_type);
 	int cpus = get_nprocs();
+	struct model_counters bare, cost;
 	struct event evs[cpus];
 	size_t samples = 0;
-	double insns;
 
+	parts = mmap(NULL, cpus * sizeof(*parts), PROT_READ | PROT_WRITE,
+		     MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	if (parts == MAP_FAILED)
+		err(1, "mmap");
 	for (int cpu = 0; cpu < cpus; cpu++)
 		evs[cpu] = event_open(&attr, -1, cpu);
 	calm_down();
 	work_everywhere(cpus);
-	insns = -work_everywhere(cpus);
+	bare = work_everywhere(cpus);
 
 	for (int cpu = 0; cpu < cpus; cpu++)
 		event_enable(&evs[cpu]);
-	insns += work_everywhere(cpus);
+	cost = work_everywhere(cpus);
 
 	for (int cpu = 0; cpu < cpus; cpu++) {
 		samples += event_drain(&evs[cpu]);
 		event_close(&evs[cpu]);
 	}
-	printf("all-cpus %.0f\n", insns / samples);
+	if (samples < cost.nmis)
+		errx(1, "all-cpus: each NMI should have been a sample");
+	printf("all-cpus %.0f\n",
+	       (cost.kernel_insns - kernel_share(&bare) * all_insns(&cost)) / cost.nmis);
 }
 
 static struct partner partner;
