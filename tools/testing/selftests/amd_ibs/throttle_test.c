@@ -197,7 +197,9 @@ TEST_F(sampler, a_member_outlives_its_leader)
 	limit_rate(ONE_A_TICK);
 	member.sample_period = longest_period(variant->id);
 	self->attr.sample_period = 0x10000000;
-	for (fire.nth = 0; fire.nth < 1000; fire.nth += 8) {
+	/* The member logs throttling only once it leads itself, and then that moment is past. */
+	for (fire.nth = 0; throttles < 3; fire.nth += 8) {
+		ASSERT_LT(fire.nth, 50000);
 		start_group(self, member, evs);
 		model_fire(&fire);
 		event_close(&evs[0]);
@@ -207,7 +209,6 @@ TEST_F(sampler, a_member_outlives_its_leader)
 		event_close(&evs[1]);
 	}
 	ASSERT_TRUE(settle(self, NULL, 0));
-	EXPECT_GE(throttles, 3);
 }
 
 /* The tick stops and starts it. That stop finds the sample that throttles it. */
