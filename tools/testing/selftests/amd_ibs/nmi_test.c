@@ -63,16 +63,19 @@ TEST_F(sampler, lost_nmi_is_recovered_without_a_reader)
 	EXPECT_EQ(self->stats->recovered, 2);
 }
 
-/* The least of a few spells, since what earlier tests left to do can only add to it. */
+/*
+ * On all CPUs, since other timers move between them. The least of a few spells,
+ * since what earlier tests left to do can only add to it.
+ */
 static __u64 wakeups_in_sleep(void)
 {
 	__u64 least = -1;
 
 	for (int spell = 0; spell < 3; spell++) {
-		struct model_counters before = model_counters(MODEL_THIS_CPU);
+		struct model_counters before = model_counters(MODEL_ALL_CPUS);
 
 		sleep(4);
-		least = MIN(least, model_counters_since(MODEL_THIS_CPU, &before).wakeups);
+		least = MIN(least, model_counters_since(MODEL_ALL_CPUS, &before).wakeups);
 	}
 	return least;
 }
