@@ -113,12 +113,13 @@ prepare_selftests() {
 	compile_selftests
 }
 
-# run_tests itself succeeds whatever the tests say.
+# run_tests itself succeeds whatever the tests say. The guest has one CPU: a second
+# one's turns would pass as time in which nothing is sampled, and upset frequency mode.
 review_selftests() {
 	local log=$CACHE/logs/review-$series-selftests.log
 
 	step "the selftests" "$log" prepare_selftests
-	SMP=2 TIMEOUT=3600 ALLOW='unknown reason' "$RIG/run.sh" "make -s ${SELFTESTS[*]@Q} run_tests" |
+	TIMEOUT=3600 ALLOW='unknown reason' "$RIG/run.sh" "make -s ${SELFTESTS[*]@Q} run_tests" |
 		tee "$log" | grep -E '^(not )?ok'
 	! grep '^# not ok\|^not ok' "$log" && grep -q '^# ok [^#]*$' "$log"
 }
