@@ -42,7 +42,8 @@ write_report() {
 	section 'Driver statistics'
 	awk 'NR == 1 || $3' /sys/kernel/debug/x86/amd_ibs 2>/dev/null || echo 'Not available.'
 	section 'Kernel log'
-	dmesg | grep -E 'IBS|NMI|perf:|LVT' | tail -n 50
+	# The tests' own changes to the rate limit would crowd out the rest.
+	dmesg | grep -E 'IBS|NMI|perf:|LVT' | grep -v 'throttling disabled' | tail -n 50
 	section 'Output of failed tests'
 	cat "$scratch/failures"
 }
