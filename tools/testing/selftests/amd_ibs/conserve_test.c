@@ -219,13 +219,13 @@ TEST_F(sampler, filtered_count_estimates_the_matches)
 	struct model_totals user;
 	struct event ev;
 
-	attr.sample_period = op ? 0x400 : 0x200;
+	attr.sample_period = op ? 0x1000 : 0x400;
 	attr.exclude_kernel = true;
 	ev = event_open(&attr, 0, -1);
 	work(0);
 	model_watch(0, 0, 1ULL << 63);
 	event_enable(&ev);
-	work(1000000);
+	work(4000000);
 	user = model_totals(0);
 	ASSERT_TRUE(settle(self, &ev, 1));
 

@@ -17,11 +17,13 @@ static inline void require_model(struct __test_metadata *_metadata)
 {
 	require(_metadata, model_present(), "the rig's model");
 	model_reset();
+	await_quiet();
 }
 
 static inline void require_event(struct __test_metadata *_metadata, const char *spec)
 {
 	require(_metadata, event_supported(spec), spec);
+	await_quiet();
 }
 
 #define REQUIRE(met, what)	require(_metadata, met, what)

@@ -122,6 +122,15 @@ __u64 clock_ns(clockid_t clock)
 	return now.tv_sec * 1000000000ULL + now.tv_nsec;
 }
 
+void await_quiet(void)
+{
+	static bool waited;
+
+	if (!waited)
+		usleep(50000);
+	waited = true;
+}
+
 void limit_rate(long rate)
 {
 	/* The rate can be set only while the kernel is free to lower it. */

@@ -29,6 +29,9 @@ void reap(pid_t pid);
 
 __u64 clock_ns(clockid_t clock);
 
+/* Once in each test: let the runner's log filters, which it has just woken, finish. */
+void await_quiet(void);
+
 /* Throttle events at @rate samples a second, and keep the kernel from lowering it. */
 void limit_rate(long rate);
 
