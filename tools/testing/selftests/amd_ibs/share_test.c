@@ -166,7 +166,10 @@ TEST(fetch_and_op_are_independent)
 	events_run(evs, ARRAY_SIZE(evs), work_spin, 200 * evs[0].attr.sample_period);
 	for (size_t i = 0; i < ARRAY_SIZE(evs); i++) {
 		EXPECT_TRUE(never_waited(&evs[i]));
-		EXPECT_GT(samples_in(&evs[i], spin_code), 10);
+		/* Wherever they fall: one sampler's period can lock on to the other's NMIs. */
+		EXPECT_GT(evs[i].nr, 10);
+		EXPECT_TRUE(within(evs[i].nr * evs[i].attr.sample_period,
+				   event_count(&evs[i]).value, 10));
 	}
 }
 
