@@ -134,9 +134,12 @@ TEST_F(sampler, late_nmi_after_a_stop_is_claimed)
 	ASSERT_TRUE(settle(self, &ev, 1));
 
 	EXPECT_EQ(accounted(&ev), stops);
-	/* On a debug kernel a tick can outlast the delay, and that NMI is then on time. */
-	EXPECT_GE(self->stats->late, stops * 4 / 5);
-	EXPECT_EQ(self->stats->empty, self->stats->late);
+	/*
+	 * On a debug kernel a tick can use up the delay. That NMI is then on time, or
+	 * lands in the stop and still sees its record.
+	 */
+	EXPECT_GE(self->stats->empty, stops * 4 / 5);
+	EXPECT_LE(self->stats->empty, self->stats->late);
 }
 
 TEST_F(sampler, late_nmi_outlives_its_event)
