@@ -65,6 +65,12 @@ static inline bool settle(FIXTURE_DATA(sampler) * self, struct event *evs, size_
 	return audit_clean(&self->audit);
 }
 
+/* After settle(). A debug kernel's are not. */
+static inline bool nmis_were_quick(const struct audit *audit)
+{
+	return audit->hw.nmi_insns < 2000 * audit->hw.nmis;
+}
+
 /* The samples that an event was given or told about. */
 static inline __u64 accounted(const struct event *ev)
 {
@@ -82,6 +88,17 @@ static inline struct event event_start(const struct perf_event_attr *attr, pid_t
 static inline struct model_truth truth_now(enum model_sampler id)
 {
 	return model_counters(MODEL_THIS_CPU).sampler[id];
+}
+
+/* A strike at the @nth instruction from the first that runs in @code. */
+static inline struct model_fire fire_at(struct range code, __u64 what, __u64 nth)
+{
+	return (struct model_fire) {
+		.what = what,
+		.start = (__u64)code.start,
+		.end = (__u64)code.end,
+		.nth = nth,
+	};
 }
 
 /* In real time, the host could stretch a delay of any length past what is promised. */

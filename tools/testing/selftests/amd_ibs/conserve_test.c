@@ -232,7 +232,7 @@ TEST_F(sampler, filtered_count_estimates_the_matches)
 	EXPECT_GT(self->stats->filtered, 100);
 	EXPECT_EQ(accounted(&ev) + self->stats->filtered, self->stats->taken);
 	/* The way out of a debug kernel's NMI takes up most of such a period. */
-	REQUIRE(self->audit.hw.nmi_insns < 2000 * self->audit.hw.nmis, "a quick NMI path");
+	REQUIRE(nmis_were_quick(&self->audit), "a quick NMI path");
 	/* An op takes a cycle and a half on average, whatever it is. */
 	EXPECT_TRUE(count_within(1.0 * event_count(&ev).value / attr.sample_period,
 				 (op ? 1.5 * user.l1_tlb_misses : user.itlb_misses) /

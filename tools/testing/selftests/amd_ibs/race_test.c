@@ -44,16 +44,12 @@ static void leave_pending(enum model_sampler id)
 static bool strike_at(struct race *race, bool (*action)(struct race *), bool *sane,
 		      const struct strike *strike, __u64 nth)
 {
-	struct model_fire fire = {
-		.what = (strike->pending ? MODEL_FIRE_FOREIGN : 1 << race->id) |
-			MODEL_FIRE_IN_RANGE | (race->in_handler ? MODEL_FIRE_IN_NMI : 0),
-		.start = (__u64)race->driver.start,
-		.end = (__u64)race->driver.end,
-		.nth = nth,
-		.skid = strike->skid,
-	};
+	__u64 what = (strike->pending ? MODEL_FIRE_FOREIGN : 1 << race->id) |
+		     MODEL_FIRE_IN_RANGE | (race->in_handler ? MODEL_FIRE_IN_NMI : 0);
+	struct model_fire fire = fire_at(race->driver, what, nth);
 	struct model_fire_result result;
 
+	fire.skid = strike->skid;
 	if (strike->pending || race->in_handler)
 		leave_pending(race->id ^ race->in_handler);
 	model_fire(&fire);

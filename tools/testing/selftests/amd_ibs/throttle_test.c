@@ -51,12 +51,7 @@ static __u64 count_throttles(struct event *ev)
 /* Put a sample and its NMI on the @nth instruction that the driver runs from now on. */
 static void aim(enum model_sampler id, struct range driver, __u64 nth)
 {
-	struct model_fire fire = {
-		.what = 1 << id | MODEL_FIRE_IN_RANGE,
-		.start = (__u64)driver.start,
-		.end = (__u64)driver.end,
-		.nth = nth,
-	};
+	struct model_fire fire = fire_at(driver, 1 << id | MODEL_FIRE_IN_RANGE, nth);
 
 	model_fire(&fire);
 }
@@ -75,7 +70,7 @@ TEST_F(sampler, minimum_period_throttles)
 	EXPECT_GE(ev.throttles, 3);
 	EXPECT_EQ(accounted(&ev), audit_samples(&self->audit, variant->id));
 	/* Most of the machine is left for its work, unless this is a debug kernel. */
-	REQUIRE(self->audit.hw.nmi_insns < 2000 * self->audit.hw.nmis, "a quick NMI path");
+	REQUIRE(nmis_were_quick(&self->audit), "a quick NMI path");
 	EXPECT_LT(self->audit.hw.nmi_insns, self->audit.hw.user_insns);
 }
 
@@ -188,8 +183,7 @@ TEST_F(sampler, a_period_change_restarts_the_whole_group)
 /* For a moment the member is in no group, and throttling its group does not mark it. */
 TEST_F(sampler, a_member_outlives_its_leader)
 {
-	struct range driver = driver_code();
-	struct model_fire fire = { 1 << variant->id, (__u64)driver.start, (__u64)driver.end };
+	struct model_fire fire = fire_at(driver_code(), 1 << variant->id, 0);
 	struct perf_event_attr member = self->attr;
 	__u64 throttles = 0;
 	struct event evs[2];
@@ -198,7 +192,7 @@ TEST_F(sampler, a_member_outlives_its_leader)
 	member.sample_period = longest_period(variant->id);
 	self->attr.sample_period = 0x10000000;
 	/* The member logs throttling only once it leads itself, and then that moment is past. */
-	for (fire.nth = 0; throttles < 3; fire.nth += 8) {
+	for (; throttles < 3; fire.nth += 8) {
 		ASSERT_LT(fire.nth, 50000);
 		start_group(self, member, evs);
 		model_fire(&fire);
